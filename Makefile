@@ -1,0 +1,27 @@
+PYTHON ?= python3
+CORES ?= all
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: install demo lint test test-slow
+
+install: $(INSTALLED)
+
+$(INSTALLED): pyproject.toml envs/requirements.txt
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint envs/requirements.txt --editable ".[test]"
+	touch $@
+
+demo: install
+	$(BIN)/neurofuse run config/config.yaml --cores $(CORES)
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test: lint
+	$(BIN)/pytest -q -n auto -m "not slow"
+
+test-slow: install
+	$(BIN)/pytest -q -n auto -m slow

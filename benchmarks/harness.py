@@ -1,0 +1,58 @@
+"""Time neurofuse beside a peer, by CPU time on one core.
+
+Peers run at their newest release, in an environment of their own (`make bench` builds it).
+A benchmark module therefore imports neurofuse and its peers inside the functions that use them.
+"""
+
+import os
+import pickle
+import runpy
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+PEER_PYTHON = Path(__file__).resolve().parents[1] / ".venv-peers" / "bin" / "python"
+ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")}
+
+
+def best_time(work, repeats=3):
+    """The least CPU time of `work()` over some repeats, and its result."""
+    seconds = []
+    for _ in range(repeats):
+        start = time.process_time()
+        result = work()
+        seconds.append(time.process_time() - start)
+    return min(seconds), result
+
+
+def ours(function, *arguments):
+    """Call a benchmark module's function in a fresh one-thread process."""
+    return _call(sys.executable, function, arguments)
+
+
+def peer(function, *arguments):
+    """The same, in the peers' environment."""
+    return _call(PEER_PYTHON, function, arguments)
+
+
+def report(work, peer_name, our_seconds, peer_seconds, agreement):
+    """Print one row of the table in docs/performance.md."""
+    times = f"{peer_seconds * 1e3:,.1f} ms | {our_seconds * 1e3:,.1f} ms"
+    print(f"| {work} | {peer_name} | {times} | {peer_seconds / our_seconds:.1f} | {agreement} |")
+
+
+def _call(python, function, arguments):
+    with tempfile.TemporaryDirectory() as folder:
+        message = Path(folder, "message")
+        message.write_bytes(pickle.dumps(arguments))
+        command = [python, __file__, function.__code__.co_filename, function.__name__, message]
+        subprocess.run(command, check=True, env=os.environ | ONE_THREAD)
+        return pickle.loads(message.read_bytes())
+
+
+if __name__ == "__main__":
+    module, name, message = sys.argv[1], sys.argv[2], Path(sys.argv[3])
+    result = runpy.run_path(module)[name](*pickle.loads(message.read_bytes()))
+    message.write_bytes(pickle.dumps(result))

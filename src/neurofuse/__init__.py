@@ -1,0 +1,1 @@
+"""Multi-modal neuroimaging diagnosis, from atlas features to a multi-kernel SVM."""

@@ -1,0 +1,70 @@
+"""The core types that every layer passes around."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Extraction:
+    """What one scan gave. It never depends on a label."""
+
+    values: Array
+    """One value per atlas region, NaN where the region is not covered."""
+    unit: str
+    quality: Mapping[str, float] = field(default_factory=dict)
+    flags: tuple[str, ...] = ()
+    """Things that a person should look at, though the scan is usable."""
+    series: Array | None = None
+    """Time by region signals, for the kinds that have them."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """One modality's features, a row per participant. Equal names mean the same region."""
+
+    values: Array
+    features: Array
+    unit: str = ""
+
+    def rows(self, rows: Array) -> "Block":
+        return replace(self, values=self.values[rows])
+
+    def columns(self, columns: Array) -> "Block":
+        return replace(self, values=self.values[:, columns], features=self.features[columns])
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The people of one task, sorted by id, with their classes and Blocks."""
+
+    ids: Array
+    persons: Array
+    """Rows with one value here are visits of one person."""
+    labels: Array
+    """Indices into `classes`. Of two classes, 1 is the positive one."""
+    classes: tuple[str, ...]
+    blocks: Mapping[str, Block]
+
+    def rows(self, rows: Array) -> "Dataset":
+        blocks = {name: block.rows(rows) for name, block in self.blocks.items()}
+        return Dataset(self.ids[rows], self.persons[rows], self.labels[rows], self.classes, blocks)
+
+    def only(self, modalities: Iterable[str]) -> "Dataset":
+        return replace(self, blocks={name: self.blocks[name] for name in modalities})
+
+    @property
+    def targets(self) -> Array:
+        """A row of +1 and -1 per two-class problem."""
+        positives = np.array(target_classes(len(self.classes)))
+        return np.where(self.labels == positives[:, None], 1.0, -1.0)
+
+
+def target_classes(n_classes: int) -> range:
+    """The classes that are scored against the rest: the positive one of two, or else each."""
+    return range(1 if n_classes == 2 else 0, n_classes)

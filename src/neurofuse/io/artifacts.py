@@ -1,0 +1,119 @@
+"""The files that stages write and read back. A file appears whole or not at all."""
+
+import csv
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MISSING = "n/a"
+_FORMULA = re.compile(r"[=@]|[+-](?![\d.]*$)")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a scratch path that becomes `path` once the block has finished."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{uuid4().hex}{''.join(path.suffixes[-2:])}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def write_json(path: Path, content: object) -> None:
+    write_text(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+def write_tsv(path: Path, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    """Numbers keep full precision, and text that a spreadsheet would run gets a leading `'`."""
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
+        writer.writerow(map(_cell, header))
+        writer.writerows(map(_cell, row) for row in rows)
+
+
+def write_records(
+    path: Path, records: Sequence[Mapping[str, object]], columns: Iterable[str] = ()
+) -> None:
+    """A TSV of these columns, then of any further keys in the records."""
+    header = list(dict.fromkeys([*columns, *(key for record in records for key in record)]))
+    write_tsv(path, header, ([record.get(key) for key in header] for record in records))
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float | np.floating):
+        return MISSING if math.isnan(value) else repr(float(value))
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if value is None or value == "":
+        return MISSING
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else str(value)
+
+
+def read_tsv(path: Path, numeric: Iterable[str] = ()) -> "pd.DataFrame":
+    """A table that `write_tsv` wrote: the named columns as floats, the others as text."""
+    import pandas as pd
+
+    frame = pd.read_csv(path, sep="\t", dtype=str, keep_default_na=False)
+    frame = frame.replace({f"^{MISSING}$": "", r"^'(?=[=@+-])": ""}, regex=True)
+    return frame.assign(**{name: [float(x or "nan") for x in frame[name]] for name in numeric})
+
+
+def write_tree(path: Path, tree: object) -> None:
+    """Store nested dicts and lists of plain values and arrays as one .npz, without pickle.
+
+    The file holds `tree`, a JSON outline, and one flat array per dtype. In the outline each
+    array is `{"__array__": [dtype, offset, shape]}`. One zip member per array would be slow.
+    """
+    pools: dict[str, list[np.ndarray]] = {}
+    sizes: dict[str, int] = {}
+
+    def outline(value: np.ndarray | np.generic) -> object:
+        if isinstance(value, np.generic):
+            return value.item()
+        pool = "text" if value.dtype.kind == "U" else value.dtype.name
+        pools.setdefault(pool, []).append(value.ravel())
+        offset = sizes.get(pool, 0)
+        sizes[pool] = offset + value.size
+        return {"__array__": [pool, offset, value.shape]}
+
+    text = json.dumps(tree, default=outline).encode()
+    members: dict[str, Any] = {
+        pool: np.concatenate(arrays) if len(arrays) > 1 else arrays[0]
+        for pool, arrays in pools.items()
+    }
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        np.savez(file, tree=np.frombuffer(text, np.uint8), **members)
+
+
+def read_tree(path: Path) -> Any:
+    with np.load(path) as file:
+        members = dict(file)
+
+    def fill(node: dict[str, Any]) -> object:
+        if "__array__" not in node:
+            return node
+        pool, offset, shape = node["__array__"]
+        return members[pool][offset : offset + math.prod(shape)].reshape(shape)
+
+    return json.loads(members["tree"].tobytes(), object_hook=fill)
