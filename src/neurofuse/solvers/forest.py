@@ -1,0 +1,254 @@
+"""A two-class random forest: bootstrap samples, Gini splits, fully grown trees.
+
+Each feature is sorted once. A node then orders its rows by marking their ranks in a bit set and
+reading the bits back, which takes the place of a sort per node and feature.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from neurofuse.data import Array
+from neurofuse.solvers.compiled import compiled, finite_input, kernel_input, sign_input
+
+
+class Forest(NamedTuple):
+    """The nodes of all trees, end to end. `Forest(**np.load(file))` reads a saved one."""
+
+    roots: Array
+    feature: Array
+    """The column that a node tests, or -1 at a leaf."""
+    threshold: Array
+    left: Array
+    """Where values up to the threshold go. Larger ones go to the node after it."""
+    share: Array
+    """The share of a node's in-bag rows that are positive."""
+
+
+def grow_forest(
+    x: Array,
+    y: Array,
+    trees: int,
+    features_per_split: int,
+    seed: int,
+    row_weights: Array | None = None,
+) -> Forest:
+    """Grow a forest. As in scikit-learn, the bootstrap draws rows in proportion to weight."""
+    y = sign_input(y)
+    x = finite_input(x, "x", (len(y), x.shape[-1]))
+    if min(trees, features_per_split, *x.shape) < 1:
+        raise ValueError("a forest needs at least one tree, row, feature and feature per split")
+    rng = np.random.default_rng(seed)
+    if row_weights is None:
+        draws = rng.integers(len(y), size=(trees, len(y)))
+    else:
+        row_weights = finite_input(row_weights, "row_weights", y.shape)
+        draws = rng.choice(len(y), size=(trees, len(y)), p=row_weights / row_weights.sum())
+    order = np.argsort(x.T, axis=1, kind="stable")
+    rank = np.empty(order.shape, np.uint32)
+    np.put_along_axis(rank, order, np.arange(len(y), dtype=np.uint32), axis=1)
+    capacity = 2 * draws.size
+    nodes = Forest(
+        np.empty(trees, np.int32),
+        np.empty(capacity, np.int32),
+        np.empty(capacity),
+        np.empty(capacity, np.int32),
+        np.empty(capacity),
+    )
+    used = _grow(
+        kernel_input(np.take_along_axis(x.T, order, axis=1)),
+        kernel_input(order, np.uint32),
+        rank,
+        y,
+        draws,
+        int(features_per_split),
+        rng.integers(2**64, size=1, dtype=np.uint64),
+        *nodes,
+    )
+    return Forest(nodes.roots, *(column[:used].copy() for column in nodes[1:]))
+
+
+def leaves(forest: Forest, x: Array) -> Array:
+    """The node at which each row ends, trees by rows."""
+    x = finite_input(x, "x", (len(x), x.shape[-1]))
+    if forest.feature.max() >= x.shape[1]:
+        raise ValueError("x has fewer columns than the forest was grown on")
+    return _descend(
+        x,
+        kernel_input(forest.roots, np.int32),
+        kernel_input(forest.feature, np.int32),
+        kernel_input(forest.threshold),
+        kernel_input(forest.left, np.int32),
+    )
+
+
+def positive_share(forest: Forest, x: Array) -> Array:
+    """Each row's probability of the positive class: the mean over trees of its leaf's share."""
+    return forest.share[leaves(forest, x)].mean(axis=0)
+
+
+def proximity(forest: Forest, x: Array) -> Array:
+    """The share of trees in which two rows reach the same leaf, rows by rows."""
+    return _agreement(kernel_input(leaves(forest, x).T, np.int32))
+
+
+@intrinsic
+def _trailing_zeros(_: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(types.boolean, True))
+
+    return word(word), generate
+
+
+@compiled
+def _random_below(state: Array, limit: int) -> int:
+    """A draw from the high bits of Knuth's 64-bit congruential generator."""
+    state[0] = state[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    return int(np.int64(state[0] >> np.uint64(33)) * limit >> 31)
+
+
+@compiled
+def _grow(
+    values: Array,
+    order: Array,
+    rank: Array,
+    y: Array,
+    draws: Array,
+    features_per_split: int,
+    state: Array,
+    roots: Array,
+    feature: Array,
+    threshold: Array,
+    left: Array,
+    share: Array,
+) -> int:
+    """Fill the node arrays and count the nodes. `values` and `order` are features by ranks."""
+    n_features, n = rank.shape
+    candidates = np.arange(n_features)
+    counts, rows = np.empty((n, 2)), np.empty(n, np.uint32)
+    marks = np.zeros((n + 63) // 64, np.uint64)
+    starts, stops = np.empty(2 * n, np.int64), np.empty(2 * n, np.int64)
+    used = 0
+    for tree in range(len(draws)):
+        root = roots[tree] = node = used
+        starts[0], stops[0] = 0, _fill_bag(draws[tree], y, counts, rows)
+        used += 1
+        while node < used:
+            start, stop = starts[node - root], stops[node - root]
+            members = rows[start:stop]
+            total = positive = 0.0
+            for row in members:
+                total += counts[row, 0]
+                positive += counts[row, 1]
+            feature[node], threshold[node], left[node] = -1, np.inf, node
+            share[node] = positive / total
+            best_gain, best_rank = -1.0, 0
+            for tried in range(n_features if 0 < positive < total else 0):
+                if tried >= features_per_split and best_gain >= 0:
+                    break
+                pick = tried + _random_below(state, n_features - tried)
+                f = candidates[pick]
+                candidates[pick], candidates[tried] = candidates[tried], f
+                gain, below, above = _best_cut(
+                    values, order, rank, f, members, counts, total, positive, marks
+                )
+                if gain > best_gain:
+                    best_gain, best_rank, feature[node] = gain, below, f
+                    # Between neighbouring floats, the midpoint may round up to the larger.
+                    middle = values[f, below] / 2 + values[f, above] / 2
+                    threshold[node] = middle if middle < values[f, above] else values[f, below]
+            if best_gain >= 0:
+                cut = start + _partition(members, rank[feature[node]], best_rank)
+                left[node] = used
+                starts[used - root], stops[used - root] = start, cut
+                starts[used - root + 1], stops[used - root + 1] = cut, stop
+                used += 2
+            node += 1
+    return used
+
+
+@compiled
+def _fill_bag(draws: Array, y: Array, counts: Array, rows: Array) -> int:
+    """Count each row's draws and positive draws, and list the rows that were drawn."""
+    for row in range(len(y)):
+        counts[row, 0] = 0.0
+    for row in draws:
+        counts[row, 0] += 1.0
+    size = 0
+    for row in range(len(y)):
+        counts[row, 1] = counts[row, 0] * (y[row] > 0)
+        rows[size] = row
+        size += counts[row, 0] > 0
+    return size
+
+
+@compiled
+def _best_cut(
+    values: Array,
+    order: Array,
+    rank: Array,
+    f: int,
+    members: Array,
+    counts: Array,
+    total: float,
+    positive: float,
+    marks: Array,
+) -> tuple[float, int, int]:
+    """Feature f's best Gini gain, up to a factor, and the ranks either side; -1 if constant."""
+    one = np.uint64(1)
+    for row in members:
+        marks[rank[f, row] >> 6] |= one << np.uint64(rank[f, row] & 63)
+    best_gain, below, above = -1.0, 0, 0
+    left_total = left_positive = 0.0
+    previous, previous_value = 0, np.inf
+    for block in range(len(marks)):
+        word, marks[block] = marks[block], 0
+        while word:
+            place = np.uint64(64 * block) + _trailing_zeros(word)
+            word &= word - one
+            excess = left_positive * total - positive * left_total
+            gain = excess * excess / (left_total * (total - left_total))
+            if (values[f, place] > previous_value) & (gain > best_gain):
+                best_gain, below, above = gain, previous, int(np.int64(place))
+            previous, previous_value = int(np.int64(place)), values[f, place]
+            left_total += counts[order[f, place], 0]
+            left_positive += counts[order[f, place], 1]
+    return best_gain, below, above
+
+
+@compiled
+def _partition(members: Array, rank: Array, last_rank: int) -> int:
+    """Move the rows up to a rank to the front, without branching, and count them."""
+    cut = 0
+    for i in range(len(members)):
+        row = members[i]
+        members[i], members[cut] = members[cut], row
+        cut += rank[row] <= last_rank
+    return cut
+
+
+@compiled
+def _descend(x: Array, roots: Array, feature: Array, threshold: Array, left: Array) -> Array:
+    ends = np.empty((len(roots), len(x)), np.int32)
+    for tree in range(len(roots)):
+        for row in range(len(x)):
+            node = roots[tree]
+            while feature[node] >= 0:
+                node = left[node] + (x[row, feature[node]] > threshold[node])
+            ends[tree, row] = node
+    return ends
+
+
+@compiled
+def _agreement(ends: Array) -> Array:
+    n, trees = ends.shape
+    shares = np.empty((n, n))
+    for a in range(n):
+        for b in range(a + 1):
+            same = np.int32(0)
+            for tree in range(trees):
+                same = np.int32(same + (ends[a, tree] == ends[b, tree]))
+            shares[a, b] = shares[b, a] = same / trees
+    return shares
