@@ -1,0 +1,36 @@
+"""`kind: cbf`: mean perfusion per region, from a map that is already quantified."""
+
+import numpy as np
+
+from neurofuse.atlas import Atlas
+from neurofuse.data import Extraction
+from neurofuse.features.base import Files
+from neurofuse.features.image import ImageKind
+from neurofuse.io.images import open_image
+
+UNIT = "mL/100 g/min"
+# Wide enough for the elderly and for children, narrow enough to show a tenfold error.
+_PLAUSIBLE = (15, 130)
+
+
+class Perfusion(ImageKind):
+    def measure(self, files: Files, atlas: Atlas) -> Extraction:
+        image = open_image(files["path"])
+        regional = self.regional_means(image, self.smoothed(image, image.volume()), atlas)
+        covered = ~np.isnan(regional.means)
+        mean = float(np.average(regional.means[covered], weights=atlas.regions.volumes_ml[covered]))
+        quality = regional.quality | {"mean_cbf": mean}
+        return Extraction(regional.means, UNIT, quality, regional.flags + _doubts(mean))
+
+
+def _doubts(mean: float) -> tuple[str, ...]:
+    low, high = _PLAUSIBLE
+    if low <= mean <= high:
+        return ()
+    if mean < 0:
+        cause = "label and control may be swapped"
+    elif mean < low:
+        cause = "the map may be relative or in other units, or its M0 scaled too high"
+    else:
+        cause = "a vendor's scale factor may remain, or its M0 be scaled too low"
+    return (f"implausible mean CBF of {mean:.3g} {UNIT} (expected {low} to {high}): {cause}",)

@@ -1,0 +1,145 @@
+"""What the image kinds share: from a template-space scan to its regional means."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, ClassVar
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from neurofuse.atlas import Atlas
+from neurofuse.atlas.alignment import Alignment, probes_for
+from neurofuse.atlas.regions import RegionMap
+from neurofuse.atlas.spaces import is_mni, is_native
+from neurofuse.data import Array
+from neurofuse.errors import UnusableScan, UserError, listing
+from neurofuse.features.base import Files, ScanKind
+from neurofuse.features.smoothing import Smoother
+from neurofuse.io.images import Image, open_image, partner_path
+from neurofuse.io.sidecars import sidecar_path
+from neurofuse.settings import Share
+
+
+@dataclass(frozen=True)
+class RegionalMeans:
+    means: Array
+    """By region, or time by region. NaN where a region has too little coverage."""
+    quality: dict[str, float]
+    flags: tuple[str, ...]
+    tr: float | None
+    """Seconds between volumes, if the header says."""
+
+
+class ImageKind(ScanKind):
+    space: str = "mni"
+    smooth_mm: Annotated[float, Field(ge=0, le=30)] | None = None
+    """The full width at half maximum of a Gaussian."""
+    min_coverage: Share = 0.5
+
+    zero_is_missing: ClassVar[bool] = True
+
+    @field_validator("space")
+    @classmethod
+    def _refuse_native(cls, space: str) -> str:
+        if is_native(space):
+            raise ValueError(
+                f"'{space}' scans cannot be used, as neurofuse does not register images. "
+                "Normalise them first (SPM, CAT12, fMRIPrep), then set space: mni."
+            )
+        return space
+
+    def companions(self, path: Path) -> dict[str, Path]:
+        partner = partner_path(path)
+        return {"sidecar": sidecar_path(path)} | ({"partner": partner} if partner else {})
+
+    def check(self, shared: Files, atlas: Atlas) -> None:
+        if atlas.bundled and not is_mni(self.space):
+            raise UserError(
+                f"space '{self.space}' is no adult MNI template, so the bundled AAL does not fit "
+                "it. Correct the space, or give an atlas that was drawn on that template."
+            )
+
+    def regional_series(self, path: Path, atlas: Atlas) -> RegionalMeans:
+        """Stream a 4D image. Each region's mean is over the same voxels in every volume."""
+        image = open_image(path)
+        if image.n_volumes < 2:
+            raise UnusableScan(
+                f"{path.name} holds one volume, where a time series is needed. "
+                "Check that the path names the 4D file."
+            )
+        regions, probes = atlas.regions.on(image.grid), probes_for(atlas, self.space, image.grid)
+        sums = np.empty((image.n_volumes, len(atlas.names)))
+        finite, nonzero = np.ones(len(regions.voxels), bool), np.zeros(len(regions.voxels), bool)
+        finite_at_first = 0
+        # The size of the signal shows the brain even after its mean has been removed.
+        magnitude = np.zeros(len(probes.voxels))
+        for time, (probed, picked) in enumerate(self._picked(image, probes.voxels, regions.voxels)):
+            magnitude += np.abs(probed, dtype=float)
+            nonzero |= picked != 0
+            finite &= np.isfinite(picked)
+            finite_at_first = finite_at_first if time else int(finite.sum())
+            sums[time] = regions.sums(picked if finite.all() else np.where(finite, picked, 0))
+        if finite.sum() < finite_at_first:  # A voxel that goes missing midway must never count.
+            for time, (picked,) in enumerate(self._picked(image, regions.voxels)):
+                sums[time] = regions.sums(np.where(finite, picked, 0))
+        counts = regions.sums(finite & nonzero)
+        return self._summary(image, atlas, sums, counts, probes.judge(magnitude))
+
+    def regional_means(self, image: Image, volume: Array, atlas: Atlas) -> RegionalMeans:
+        """Reduce a volume that `smoothed` gave."""
+        probes = probes_for(atlas, self.space, image.grid)
+        sums, counts = self.sums_and_counts(volume, atlas.regions.on(image.grid))
+        return self._summary(image, atlas, sums, counts, probes.judge(volume[probes.voxels]))
+
+    def smoothed(self, image: Image, volume: Array) -> Array:
+        if not self.smooth_mm:
+            return volume
+        return Smoother(image.grid, self.smooth_mm)(volume, self.present(volume))
+
+    def present(self, values: Array) -> Array:
+        return np.isfinite(values) & (values != 0) if self.zero_is_missing else np.isfinite(values)
+
+    def sums_and_counts(self, volume: Array, regions: RegionMap) -> tuple[Array, Array]:
+        picked = volume.take(regions.voxels)
+        present = self.present(picked)
+        if present.all():
+            return regions.sums(picked), regions.sizes
+        return regions.sums(np.where(present, picked, 0)), regions.sums(present)
+
+    def is_covered(self, coverage: Array) -> Array:
+        return (coverage >= self.min_coverage) & (coverage > 0)
+
+    def _picked(self, image: Image, *voxel_lists: Array) -> Iterator[list[Array]]:
+        """Each volume's scaled and smoothed values at these voxels."""
+        smoother = Smoother(image.grid, self.smooth_mm) if self.smooth_mm else None
+        for stored in image.stored_volumes():
+            if smoother:
+                volume = image.scaled(stored)
+                volume = smoother(volume, self.present(volume))
+                yield [volume.take(voxels) for voxels in voxel_lists]
+            else:
+                yield [image.scaled(stored.take(voxels)) for voxels in voxel_lists]
+
+    def _summary(
+        self, image: Image, atlas: Atlas, sums: Array, counts: Array, alignment: Alignment
+    ) -> RegionalMeans:
+        coverage = atlas.regions.on(image.grid).coverage(counts)
+        covered = self.is_covered(coverage)
+        if not covered.any():
+            raise UnusableScan(
+                "the scan is empty or misaligned: it covers no atlas region. "
+                "Check that it holds data and is registered to the template."
+            )
+        missing = [atlas.names[region] for region in np.flatnonzero(~covered)]
+        quality = {
+            "coverage": float(np.average(coverage, weights=atlas.regions.volumes_ml)),
+            "lowest_coverage": float(coverage.min()),
+            "regions_missing": float(len(missing)),
+            **alignment.quality,
+        }
+        flags = image.flags + alignment.flags
+        if missing:
+            flags += (f"too little coverage, so n/a: {listing(missing, 4)}",)
+        means = np.where(covered, sums / np.maximum(counts, 1), np.nan)
+        return RegionalMeans(means, quality, flags, image.tr)
