@@ -11,7 +11,6 @@ import numpy as np
 from neurofuse.data import Array
 from neurofuse.solvers.compiled import compiled
 
-MAX_ITERATIONS = 20_000
 SWEEPS = 5
 # The share of the target below which a gradient is taken for rounding error.
 ROUNDING = 1e-12
@@ -33,34 +32,35 @@ class Layout(NamedTuple):
 
 @compiled
 def descend(
-    hessians: Array, layout: Layout, strength: float, weights: Array, tol: float
+    hessians: Array, layout: Layout, strength: float, weights: Array, tol: float, iterations: int
 ) -> tuple[Array, bool]:
     """Improve `weights` in place. Return the objective per iteration, and whether it converged."""
     size = len(weights)
     gradient = np.empty((len(layout.widths), hessians.shape[1]))
     trial_gradient, trial = np.empty(gradient.shape), np.empty(size)
-    history, trace = np.empty((SWEEPS + 1, size)), np.empty(MAX_ITERATIONS)
+    history, trace = np.empty((SWEEPS + 1, size)), np.empty(iterations + 1)
     curvature = _curvature_bounds(hessians, layout)
     floor = 0.0
     for j in range(size):
         floor = max(floor, ROUNDING * abs(layout.target[j]))
-    objective = _evaluate(hessians, layout, strength, weights, gradient)
-    for iteration in range(MAX_ITERATIONS):
+    objective = evaluate(hessians, layout, strength, weights, gradient)
+    for iteration in range(iterations + 1):
         trace[iteration] = objective
-        if _is_optimal(layout, strength, weights, gradient, tol, floor):
-            return trace[: iteration + 1], True
+        converged = _is_optimal(layout, strength, weights, gradient, tol, floor)
+        if converged or iteration == iterations:
+            break
         for sweep in range(SWEEPS + 1):
             _sweep(hessians, layout, strength, curvature, weights, gradient, trial)
             for j in range(size):
                 history[sweep, j] = weights[j]
-        objective = _evaluate(hessians, layout, strength, weights, gradient)
+        objective = _objective(layout, strength, weights, gradient)
         _extrapolate(history, trial)
-        trial_objective = _evaluate(hessians, layout, strength, trial, trial_gradient)
+        trial_objective = evaluate(hessians, layout, strength, trial, trial_gradient)
         if trial_objective <= objective:
             objective, gradient, trial_gradient = trial_objective, trial_gradient, gradient
             for j in range(size):
                 weights[j] = trial[j]
-    return trace, False
+    return trace[: iteration + 1], converged
 
 
 @compiled
@@ -76,11 +76,11 @@ def _curvature_bounds(hessians: Array, layout: Layout) -> Array:
 
 
 @compiled
-def _evaluate(
+def evaluate(
     hessians: Array, layout: Layout, strength: float, weights: Array, gradient: Array
 ) -> float:
     """Return the objective, and write the smooth part's gradient, designs by places."""
-    bounds, penalty, design, place, target, widths = layout
+    _, _, design, place, target, widths = layout
     for j in range(len(weights)):
         gradient[design[j], place[j]] = -target[j]
     for j in range(len(weights)):
@@ -88,6 +88,12 @@ def _evaluate(
         if weight != 0:
             for k in range(widths[m]):
                 gradient[m, k] += weight * hessians[j, k]
+    return _objective(layout, strength, weights, gradient)
+
+
+@compiled
+def _objective(layout: Layout, strength: float, weights: Array, gradient: Array) -> float:
+    bounds, penalty, design, place, target, _ = layout
     objective = 0.0
     for g in range(len(penalty)):
         square = 0.0

@@ -13,6 +13,9 @@ from numba.extending import intrinsic
 from neurofuse.data import Array
 from neurofuse.solvers.compiled import compiled, finite_input, kernel_input, sign_input
 
+NO_CUT = -1
+RANK_BITS = 24
+
 
 class Forest(NamedTuple):
     """The nodes of all trees, end to end. `Forest(**np.load(file))` reads a saved one."""
@@ -144,23 +147,23 @@ def _grow(
                 positive += counts[row, 1]
             feature[node], threshold[node], left[node] = -1, np.inf, node
             share[node] = positive / total
-            best_gain, best_rank = -1.0, 0
+            best = NO_CUT
             for tried in range(n_features if 0 < positive < total else 0):
-                if tried >= features_per_split and best_gain >= 0:
+                if tried >= features_per_split and best != NO_CUT:
                     break
                 pick = tried + _random_below(state, n_features - tried)
                 f = candidates[pick]
                 candidates[pick], candidates[tried] = candidates[tried], f
-                gain, below, above = _best_cut(
-                    values, order, rank, f, members, counts, total, positive, marks
-                )
-                if gain > best_gain:
-                    best_gain, best_rank, feature[node] = gain, below, f
-                    # Between neighbouring floats, the midpoint may round up to the larger.
-                    middle = values[f, below] / 2 + values[f, above] / 2
-                    threshold[node] = middle if middle < values[f, above] else values[f, below]
-            if best_gain >= 0:
-                cut = start + _partition(members, rank[feature[node]], best_rank)
+                found = _best_cut(values, order, rank, f, members, counts, total, positive, marks)
+                if found >> RANK_BITS > best >> RANK_BITS:
+                    best, feature[node] = found, f
+            if best != NO_CUT:
+                f, above = feature[node], best & (2**RANK_BITS - 1)
+                size, below = _partition(members, rank[f], above)
+                # Between neighbouring floats, the midpoint may round up to the larger.
+                middle = values[f, below] / 2 + values[f, above] / 2
+                threshold[node] = middle if middle < values[f, above] else values[f, below]
+                cut = start + size
                 left[node] = used
                 starts[used - root], stops[used - root] = start, cut
                 starts[used - root + 1], stops[used - root + 1] = cut, stop
@@ -195,49 +198,59 @@ def _best_cut(
     total: float,
     positive: float,
     marks: Array,
-) -> tuple[float, int, int]:
-    """Feature f's best Gini gain, up to a factor, and the ranks either side; -1 if constant."""
-    one = np.uint64(1)
+) -> int:
+    """Feature f's best cut, or NO_CUT if it is constant.
+
+    A cut is the bits of its Gini gain, ending in the first rank that goes right, so that the
+    best is found by an integer maximum and not by an unpredictable branch.
+    """
+    one, shift = np.uint64(1), np.uint64(6)
     for row in members:
-        marks[rank[f, row] >> 6] |= one << np.uint64(rank[f, row] & 63)
-    best_gain, below, above = -1.0, 0, 0
-    left_total = left_positive = 0.0
-    previous, previous_value = 0, np.inf
+        place = np.uint64(rank[f, row])
+        marks[place >> shift] |= one << (place & np.uint64(63))
+    best, left_total, excess, previous = NO_CUT, 0.0, 0.0, np.inf
     for block in range(len(marks)):
         word, marks[block] = marks[block], 0
         while word:
             place = np.uint64(64 * block) + _trailing_zeros(word)
             word &= word - one
-            excess = left_positive * total - positive * left_total
-            gain = excess * excess / (left_total * (total - left_total))
-            if (values[f, place] > previous_value) & (gain > best_gain):
-                best_gain, below, above = gain, previous, int(np.int64(place))
-            previous, previous_value = int(np.int64(place)), values[f, place]
-            left_total += counts[order[f, place], 0]
-            left_positive += counts[order[f, place], 1]
-    return best_gain, below, above
+            gain = np.float64(excess * excess / (left_total * (total - left_total)))
+            cut = gain.view(np.int64) & -(2**RANK_BITS) | np.int64(place)
+            best = max(best, cut | (np.int64(values[f, place] > previous) - 1))
+            previous, row = values[f, place], order[f, place]
+            left_total += counts[row, 0]
+            excess += counts[row, 1] * total - counts[row, 0] * positive
+    return best
 
 
 @compiled
-def _partition(members: Array, rank: Array, last_rank: int) -> int:
-    """Move the rows up to a rank to the front, without branching, and count them."""
-    cut = 0
+def _partition(members: Array, rank: Array, above: int) -> tuple[int, int]:
+    """Move the rows below a rank to the front. Return their number and their highest rank."""
+    size = below = 0
     for i in range(len(members)):
         row = members[i]
-        members[i], members[cut] = members[cut], row
-        cut += rank[row] <= last_rank
-    return cut
+        members[i], members[size] = members[size], row
+        size += rank[row] < above
+        below = max(below, rank[row] * (rank[row] < above))
+    return size, below
 
 
 @compiled
 def _descend(x: Array, roots: Array, feature: Array, threshold: Array, left: Array) -> Array:
-    ends = np.empty((len(roots), len(x)), np.int32)
+    """Move all rows a level at a time, so that their look-ups overlap."""
+    ends, moving = np.empty((len(roots), len(x)), np.int32), np.empty(len(x), np.uint32)
     for tree in range(len(roots)):
         for row in range(len(x)):
-            node = roots[tree]
-            while feature[node] >= 0:
-                node = left[node] + (x[row, feature[node]] > threshold[node])
-            ends[tree, row] = node
+            ends[tree, row], moving[row] = roots[tree], row
+        count = len(x) if feature[roots[tree]] >= 0 else 0
+        while count:
+            unfinished = np.uint64(0)
+            for row in moving[:count]:
+                node = np.uint32(ends[tree, row])
+                child = left[node] + (x[row, np.uint32(feature[node])] > threshold[node])
+                ends[tree, row], moving[unfinished] = child, row
+                unfinished += np.uint64(feature[np.uint32(child)] >= 0)
+            count = int(np.int64(unfinished))
     return ends
 
 

@@ -2,8 +2,9 @@
 
     sum_m |y - p_m|^2 / 2  +  lambda sum_g omega_g |w_g|  +  sum_m sigma_m p_m' L_m p_m
 
-Gram matrices are formed only for a working set of groups, which grows until no other group
-violates the optimality conditions. `neurofuse.solvers.descent` solves within that set.
+Wide designs get Gram matrices only for a working set of groups, which is revised until no other
+group violates the optimality conditions. Within that set, coordinate descent solves the easy
+problems, and Newton steps take over when it is slow.
 """
 
 from collections.abc import Sequence
@@ -14,10 +15,14 @@ import numpy as np
 from neurofuse.data import Array
 from neurofuse.solvers.compiled import finite_input
 from neurofuse.solvers.descent import Layout, descend
+from neurofuse.solvers.newton import newton_step
 
 # Up to this many columns per design, the whole Gram matrix is cheaper than choosing a part.
 NARROW = 200
 MIN_GROWTH = 30
+MAX_ROUNDS = 200
+# The tolerance while the working set may still change.
+ROUGH = 1e-2
 
 
 class Groups(NamedTuple):
@@ -65,9 +70,8 @@ class SparseProblem:
         self._target = np.concatenate([design.target for design in self._designs])
         self._pull_at_zero = self._norms(self._target) / self._penalty
         self.lambda_max = float(self._pull_at_zero.max(initial=0.0))
-        self._working = np.zeros(len(self._penalty), bool)
-        self._place = np.zeros(len(self._index), np.int64)
-        self._admit(np.full(len(self._penalty), max(widths) <= NARROW))
+        self._wide = max(widths) > NARROW
+        self._work_on(np.full(len(self._penalty), not self._wide))
 
     def solve_path(
         self,
@@ -84,33 +88,38 @@ class SparseProblem:
         lambdas = finite_input(lambdas, "lambdas", (len(lambdas),))
         count = len(self._designs)
         sigmas = finite_input(np.broadcast_to(sigmas, count), "sigmas", (count,))
-        if (lambdas < 0).any() or (sigmas < 0).any():
-            raise ValueError("lambdas and sigmas must not be negative")
-        weights, pull = np.zeros(len(self._index)), self._pull_at_zero
+        if ((lambdas <= 0) & (lambdas < self.lambda_max)).any() or (sigmas < 0).any():
+            raise ValueError("lambdas must be positive, and sigmas must not be negative")
+        weights = np.zeros(len(self._index))
         if start is not None:
-            weights = finite_input(start, "start", weights.shape)
-            self._admit(self._norms(weights) > 0)
-            pull = self._outside_pull(weights, sigmas)
-        hessians = self._hessians(sigmas)
-        constant = count * (self._y @ self._y) / 2
-        fits = {}
+            weights[:] = finite_input(start, "start", weights.shape)
+        if self._wide:
+            self._work_on(self._norms(weights) > 0)
+        pull, hessians = self._outside_pull(weights, sigmas), self._hessians(sigmas)
+        at_zero = count * (self._y @ self._y) / 2
+        fits, stiff = {}, False
         for position in np.argsort(-lambdas):
             strength, traces = float(lambdas[position]), []
-            while True:
-                if self._grow(pull, strength, weights):
-                    hessians = self._hessians(sigmas)
+            if strength >= self.lambda_max:
+                fits[position] = SparseFit(np.zeros(len(weights)), np.array([at_zero]), True)
+                continue
+            for _ in range(MAX_ROUNDS):
+                accuracy = float(tol)
+                if pull.max() > strength:
+                    self._work_on(self._promising(pull, strength, weights))
+                    hessians, accuracy = self._hessians(sigmas), max(accuracy, ROUGH)
                 inside = weights[self._columns]
-                if strength >= self.lambda_max:
-                    inside[:], trace, converged = 0.0, np.zeros(1), True
-                else:
-                    trace, converged = descend(hessians, self._layout, strength, inside, float(tol))
+                trace, converged, stiff = _minimise(
+                    hessians, self._layout, strength, inside, accuracy, stiff
+                )
                 traces.append(trace)
-                weights = np.zeros(len(weights))
                 weights[self._columns] = inside
                 pull = self._outside_pull(weights, sigmas)
-                if pull.max(initial=0.0) <= strength or not converged:
+                if not converged or (accuracy == tol and pull.max() <= strength):
                     break
-            fits[position] = SparseFit(weights, constant + np.concatenate(traces), converged)
+            else:
+                converged = False
+            fits[position] = SparseFit(weights.copy(), at_zero + np.concatenate(traces), converged)
         return [fits[position] for position in range(len(lambdas))]
 
     def _norms(self, values: Array) -> Array:
@@ -118,38 +127,35 @@ class SparseProblem:
 
     def _outside_pull(self, weights: Array, sigmas: Array) -> Array:
         """The lambda below which each group outside the working set would leave zero."""
-        if self._working.all():
+        if not self._wide:
             return np.zeros(len(self._working))
         parts = zip(self._designs, np.split(weights, self._offsets[1:-1]), sigmas, strict=True)
         gradient = np.concatenate([design.gradient(part, sigma) for design, part, sigma in parts])
         return np.where(self._working, 0.0, self._norms(gradient) / self._penalty)
 
-    def _grow(self, pull: Array, strength: float, weights: Array) -> bool:
-        """If some group violates, admit the strongest, and near misses that may soon follow."""
-        if pull.max(initial=0.0) <= strength:
-            return False
-        wanted = (pull > 0.85 * strength) & ~self._working
-        room = max(MIN_GROWTH, int(np.count_nonzero(self._norms(weights))))
+    def _promising(self, pull: Array, strength: float, weights: Array) -> Array:
+        """The groups in use, and the strongest of those that violate or nearly do."""
+        active, wanted = self._norms(weights) > 0, pull > 0.9 * strength
+        room = max(MIN_GROWTH, int(active.sum()) // 2)
         if wanted.sum() > room:
-            wanted &= pull >= np.partition(pull[wanted], -room)[-room]
-        self._admit(wanted)
-        return True
+            wanted = pull >= np.partition(pull, -room)[-room]
+        # Idle groups leave only in bulk, as those that just left tend to come back.
+        return wanted | (active if self._working.sum() > active.sum() + room else self._working)
 
-    def _admit(self, groups: Array) -> None:
-        new = (groups & ~self._working)[self._index]
-        self._working |= groups
+    def _work_on(self, groups: Array) -> None:
+        self._working, wanted = groups, groups[self._index]
+        place = np.zeros(len(wanted), np.int64)
         for design, offset in zip(self._designs, self._offsets, strict=False):
-            columns = np.flatnonzero(new[offset : offset + len(design.target)])
-            self._place[offset + columns] = len(design.columns) + np.arange(len(columns))
-            design.admit(columns)
-        columns = np.flatnonzero(self._working[self._index])
+            design.work_on(wanted[offset : offset + len(design.target)])
+            place[offset + design.columns] = np.arange(len(design.columns))
+        columns = np.flatnonzero(wanted)
         self._columns = columns = columns[np.argsort(self._index[columns], kind="stable")]
         present, firsts = np.unique(self._index[columns], return_index=True)
         self._layout = Layout(
             bounds=np.append(firsts, len(columns)),
             penalty=self._penalty[present],
             design=self._design_of[columns],
-            place=self._place[columns],
+            place=place[columns],
             target=self._target[columns],
             widths=np.array([len(design.columns) for design in self._designs]),
         )
@@ -164,6 +170,25 @@ class SparseProblem:
         return hessians
 
 
+def _minimise(
+    hessians: Array, layout: Layout, strength: float, weights: Array, tol: float, stiff: bool
+) -> tuple[Array, bool, bool]:
+    """Improve `weights` in place: the objectives, whether it converged, whether it was stiff.
+
+    Descent first gets about the time that Newton steps would take, unless it failed last time.
+    """
+    patience = 4 + int(layout.widths.max()) // 6
+    iterations, traces = 1 if stiff else patience, []
+    for _ in range(MAX_ROUNDS):
+        trace, converged = descend(hessians, layout, strength, weights, tol, iterations)
+        traces.append(trace)
+        if converged:
+            break
+        stiff = True
+        iterations = 0 if newton_step(hessians, layout, strength, weights) else patience
+    return np.concatenate(traces), converged, stiff
+
+
 class _Design:
     """One design, with X'X and X'LX for its working columns in their order of admission."""
 
@@ -176,13 +201,15 @@ class _Design:
         self._chosen = np.zeros((0, n))
         self._gram = self._graph_gram = np.zeros((0, 0))
 
-    def admit(self, columns: Array) -> None:
-        new = self._x.take(columns, axis=1).T
-        self.columns = np.concatenate([self.columns, columns])
-        self._chosen = np.concatenate([self._chosen, new])
-        self._gram = _bordered(self._gram, new @ self._chosen.T)
+    def work_on(self, wanted: Array) -> None:
+        kept = np.flatnonzero(wanted[self.columns])
+        added = np.setdiff1d(np.flatnonzero(wanted), self.columns, assume_unique=True)
+        new = self._x.take(added, axis=1).T
+        self.columns = np.concatenate([self.columns[kept], added])
+        self._chosen = np.concatenate([self._chosen[kept], new])
+        self._gram = _revised(self._gram, kept, new @ self._chosen.T)
         if self._graph is not None:
-            self._graph_gram = _bordered(self._graph_gram, new @ self._graph @ self._chosen.T)
+            self._graph_gram = _revised(self._graph_gram, kept, new @ self._graph @ self._chosen.T)
 
     def hessian(self, sigma: float) -> Array:
         return self._gram if self._graph is None else self._gram + 2 * sigma * self._graph_gram
@@ -194,11 +221,11 @@ class _Design:
         return scores @ self._x - self.target
 
 
-def _bordered(matrix: Array, last_rows: Array) -> Array:
-    """A symmetric matrix, extended by more rows and their mirror image."""
-    old, size = len(matrix), last_rows.shape[1]
+def _revised(matrix: Array, kept: Array, last_rows: Array) -> Array:
+    """Part of a symmetric matrix, extended by more rows and their mirror image."""
+    old, size = len(kept), last_rows.shape[1]
     extended = np.empty((size, size))
-    extended[:old, :old] = matrix
+    extended[:old, :old] = matrix if old == len(matrix) else matrix[kept].take(kept, axis=1)
     extended[old:] = last_rows
     extended[:old, old:] = last_rows[:, :old].T
     return extended
