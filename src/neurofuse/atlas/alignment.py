@@ -7,7 +7,7 @@ of its signal than the right place does. Signal that is merely missing favours n
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import product
 
 import numpy as np
@@ -22,13 +22,14 @@ from neurofuse.io.grids import Grid
 _PROBE_SPACING_STEPS = 1.75
 _SHIFTS_STEPS = (2, 4, 8)
 _TURNS_DEGREES = (-90, -45, -25, -12, 12, 25, 45, 90, 180)
-_MOST_GAIN, _DOUBTFUL_GAIN = 0.02, 0.01
-_LEAST_RIM_FILL = 0.3
-_LEAST_OVERLAP = 0.1
-_LEAST_CONTRAST = 0.1
+_PROBES_ANYWHERE = 1009
 _LEAST_PROBES = 50
+_MOST_MISFIT, _DOUBTFUL_MISFIT = 0.02, 0.01
+_LEAST_RIM, _DOUBTFUL_RIM = 0.45, 0.6
+_LEAST_CONTRAST = 0.1
 _CONFINED = 0.95
-_REMEDY = "Register it to the template, and check its header's origin and orientation."
+# As shares of the way from background to tissue. A blurred edge is at about half.
+_EDGE, _EDGE_SOFTNESS, _FULL_SIGNAL = 0.45, 0.2, 0.5
 
 
 @dataclass(frozen=True)
@@ -39,52 +40,81 @@ class Alignment:
 
 @dataclass(frozen=True)
 class Probes:
-    """A lattice of points in and around the brain, where one grid has voxels."""
+    """Voxels of one grid: a lattice in and around the brain, then a few from all over."""
 
     voxels: Array
     in_pose: Array
-    """Pose by probe: 1 where the outline, so placed, holds the probe. The first pose is true."""
+    """Pose by lattice point: 1 where the outline, so placed, holds it. The first pose is true."""
     poses: tuple[str, ...]
     core: Array
     around: Array
     in_atlas: Array
+    level: Array
+    """The axial plane of each lattice point."""
+    could_hold_brain: bool
+
+    @cached_property
+    def brain(self) -> Array:
+        return self.in_pose[0] > 0
 
     def judge(self, values: Array) -> Alignment:
         """Raise UnusableScan unless the values at `voxels` look like a brain in the right place."""
-        values = np.nan_to_num(np.asarray(values, float), posinf=0, neginf=0)
-        brain = self.in_pose[0] > 0
+        values = np.where(np.isfinite(values), values, 0).astype(np.float32)
+        values, anywhere = np.split(values, [len(self.brain)])
+        if self.core.sum() < _LEAST_PROBES and self.could_hold_brain:
+            raise _misaligned("its field of view misses the atlas")
         if min(self.core.sum(), self.around.sum()) < _LEAST_PROBES:
-            return _unjudged("the field of view holds too little of the brain's edge")
-        if not (positive := values[values > 0]).size:
-            raise UnusableScan(
-                f"the scan is empty or misaligned: no signal near the atlas. {_REMEDY}"
-            )
-        signal = self._signal(values, positive, brain)
-        if signal is None:
-            return _unjudged("the brain does not stand out from the background")
-        held = self.in_pose @ signal.astype(np.float32)
-        overlap, gain = held[0] / brain.sum(), 1 - held[0] / held.max()
-        rim_fill = signal[brain & ~self.core].mean() / max(signal[self.core].mean(), 1e-9)
-        quality = {"overlap": float(overlap), "misfit": float(gain), "rim": float(rim_fill)}
+            return _unjudged("the field of view holds too little of the brain and its edge")
+        if np.sign(values[self.brain]).sum() < 0:  # Perfusion, with label and control swapped.
+            values = -values
+        if not (inside := values[self.brain & (values > 0)]).size:
+            raise _misaligned("it has no signal within the atlas")
+        tissue, background = _quantile(inside, 0.75), max(_quantile(values[self.around], 0.5), 0)
+        if tissue - background > _LEAST_CONTRAST * tissue:
+            return self._judge_contrast((values - background) / (tissue - background), values != 0)
+        if max(background, _quantile(anywhere, 0.98)) > 2 * tissue or (values == 0).mean() > 0.1:
+            raise _misaligned("it has as much signal outside the atlas as within")
+        return _unjudged("the image is uniform")
+
+    def _judge_contrast(self, relative: Array, has_data: Array) -> Alignment:
+        """`relative` is 0 in the background and 1 in tissue."""
+        signal = np.clip(relative / _FULL_SIGNAL, 0, 1)
+        gains = self._gains(relative, signal, has_data)
+        misfit, rim = float(gains.max()), self._rim(signal, has_data)
+        quality = {"overlap": float(signal[self.brain].mean()), "misfit": misfit, "rim": rim}
         if signal[self.in_atlas].sum() >= _CONFINED * signal.sum():
             return Alignment(quality)
-        better = f"the atlas holds {gain:.1%} more of its signal when {self.poses[held.argmax()]}"
-        if gain > _MOST_GAIN:
-            raise UnusableScan(f"the scan is misaligned: {better}. {_REMEDY}")
-        if overlap < _LEAST_OVERLAP or rim_fill < _LEAST_RIM_FILL:
-            raise UnusableScan(
-                f"the scan is misaligned: its brain does not fill the atlas. {_REMEDY}"
-            )
-        return Alignment(quality, (f"doubtful alignment: {better}",) * bool(gain > _DOUBTFUL_GAIN))
+        displaced = f"the atlas fits it {misfit:.1%} better when {self.poses[gains.argmax()]}"
+        too_small = "its brain does not reach the edge of the atlas"
+        if misfit > _MOST_MISFIT:
+            raise _misaligned(displaced)
+        if rim < _LEAST_RIM:
+            raise _misaligned(too_small)
+        if signal[self.around].mean() > (1 - _LEAST_CONTRAST) * quality["overlap"]:
+            raise _misaligned("no brain stands out from the background")
+        doubts = {displaced: misfit > _DOUBTFUL_MISFIT, too_small: rim < _DOUBTFUL_RIM}
+        return Alignment(quality, tuple(f"doubtful alignment: {d}" for d in doubts if doubts[d]))
 
-    def _signal(self, values: Array, positive: Array, brain: Array) -> Array | None:
-        """From 0 for background to 1 for tissue, so that contrast within the brain counts little."""
-        background = max(np.median(values[self.around]), 0)
-        inside = values[brain & (values > 0)]
-        tissue = np.quantile(inside if inside.size else positive, 0.75)
-        if tissue - background < _LEAST_CONTRAST * tissue:
-            return None
-        return np.clip((values - background) / (tissue - background) * 2, 0, 1)
+    def _gains(self, relative: Array, signal: Array, has_data: Array) -> Array:
+        """How much better than the true pose each one fits, by the keener of two measures.
+
+        In a partial scan, a pose gains blur and scalp just by moving further into view. Each
+        measure cancels that in its own way.
+        """
+        # For a clean background: only bright voxels count for a wrong pose, and dim ones against.
+        bright = np.clip((relative - _EDGE) / _EDGE_SOFTNESS, -1, 1) * has_data
+        held = self.in_pose @ np.where(self.brain, np.maximum(bright, 0), bright)
+        # For scalp or noise: all signal counts, less the most that the extra voxels could hold.
+        seen = self.in_pose @ has_data.astype(np.float32)
+        net = self.in_pose @ signal - np.maximum(seen - seen[0], 0)
+        return np.maximum(*((fit - fit[0]) / max(fit.max(), 1) for fit in (held, net)))
+
+    def _rim(self, signal: Array, has_data: Array) -> float:
+        """The signal in the brain's outer centimetre over that in its core, in scanned planes."""
+        filled = np.bincount(self.level, has_data & self.brain)
+        scanned = (filled > np.bincount(self.level, self.brain) / 3)[self.level]
+        rim, core = signal[scanned & self.brain & ~self.core], signal[scanned & self.core]
+        return float(rim.mean() / core.mean()) if rim.size and core.any() else np.nan
 
 
 @lru_cache(maxsize=16)
@@ -93,9 +123,17 @@ def probes_for(atlas: Atlas, space: str, grid: Grid) -> Probes:
     positions, in_pose, poses = _posed(outline)
     in_view, voxels = grid.nearest(positions)
     positions, in_pose = positions[:, in_view], in_pose[:, in_view]
-    around = outline.surroundings.at(positions) & (in_pose[0] == 0)
-    in_atlas = atlas.regions.at(grid.centres(voxels)) > 0
-    return Probes(voxels, in_pose, poses, outline.core.at(positions), around, in_atlas)
+    anywhere = grid.upright_voxels()[1][:: 1 + grid.size // _PROBES_ANYWHERE]
+    return Probes(
+        voxels=np.append(voxels, anywhere),
+        in_pose=np.ascontiguousarray(in_pose),
+        poses=poses,
+        core=outline.core.at(positions),
+        around=outline.surroundings.at(positions) & (in_pose[0] == 0),
+        in_atlas=atlas.regions.at(grid.centres(voxels)) > 0,
+        level=np.unique(positions[2], return_inverse=True)[1],
+        could_hold_brain=grid.size * grid.voxel_ml > outline.brain.volumes_ml[0],
+    )
 
 
 @lru_cache(maxsize=8)
@@ -127,3 +165,15 @@ def _poses(step_mm: float) -> Iterator[tuple[str, Array, Array]]:
 
 def _unjudged(reason: str) -> Alignment:
     return Alignment({}, (f"alignment was not checked: {reason}",))
+
+
+def _misaligned(reason: str) -> UnusableScan:
+    return UnusableScan(
+        f"the scan is misaligned or empty: {reason}. "
+        "Register it to the template, and check its header's origin and orientation."
+    )
+
+
+def _quantile(values: Array, share: float) -> float:
+    """The nearest rank. np.quantile's overhead would be a tenth of a scan's whole cost."""
+    return float(np.sort(values)[int(share * len(values))])

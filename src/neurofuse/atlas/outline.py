@@ -31,7 +31,7 @@ def outline_of(regions: Regions) -> Outline:
     from scipy.ndimage import binary_fill_holes, distance_transform_edt
 
     grid = _coarse_grid(regions.grid.centres(regions.voxels[:: 1 + len(regions.voxels) // 50_000]))
-    labelled = grid.box(regions.at(grid.centres(np.arange(np.prod(grid.shape)))) > 0)
+    labelled = grid.box(regions.at(grid.centres(np.arange(grid.size))) > 0)
     swollen = binary_fill_holes(distance_transform_edt(~labelled) <= _GAPS_CLOSED)
     depth = distance_transform_edt(swollen) - _GAPS_CLOSED
     parts = (labelled | (depth > 0), depth > _RIM_DEPTH, depth > -_SURROUNDINGS)

@@ -43,8 +43,7 @@ class Regions:
     def on(self, grid: Grid) -> "RegionMap":
         """Give each voxel of a grid the region at its centre."""
         # Visiting voxels upright makes every sum the same to the last bit, however it is stored.
-        upright, order = grid.upright(np.arange(np.prod(grid.shape), dtype=np.int32))
-        voxels = order.ravel(order="F")
+        upright, voxels = grid.upright_voxels()
         batches = _batches(np.arange(len(voxels), dtype=np.int32))
         numbers = np.concatenate([self.at(upright.centres(batch)) for batch in batches])
         voxels, numbers = voxels[numbers > 0], numbers[numbers > 0]

@@ -1,7 +1,5 @@
 """`kind: cbf`: mean perfusion per region, from a map that is already quantified."""
 
-import numpy as np
-
 from neurofuse.atlas import Atlas
 from neurofuse.data import Extraction
 from neurofuse.features.base import Files
@@ -17,8 +15,7 @@ class Perfusion(ImageKind):
     def measure(self, files: Files, atlas: Atlas) -> Extraction:
         image = open_image(files["path"])
         regional = self.regional_means(image, self.smoothed(image, image.volume()), atlas)
-        covered = ~np.isnan(regional.means)
-        mean = float(np.average(regional.means[covered], weights=atlas.regions.volumes_ml[covered]))
+        mean = regional.overall(atlas)
         quality = regional.quality | {"mean_cbf": mean}
         return Extraction(regional.means, UNIT, quality, regional.flags + _doubts(mean))
 

@@ -30,6 +30,11 @@ class RegionalMeans:
     tr: float | None
     """Seconds between volumes, if the header says."""
 
+    def overall(self, atlas: Atlas) -> float:
+        """One volume's mean over the covered regions, weighted by their size."""
+        covered = ~np.isnan(self.means)
+        return float(np.average(self.means[covered], weights=atlas.regions.volumes_ml[covered]))
+
 
 class ImageKind(ScanKind):
     space: str = "mni"
@@ -107,9 +112,6 @@ class ImageKind(ScanKind):
             return regions.sums(picked), regions.sizes
         return regions.sums(np.where(present, picked, 0)), regions.sums(present)
 
-    def is_covered(self, coverage: Array) -> Array:
-        return (coverage >= self.min_coverage) & (coverage > 0)
-
     def _picked(self, image: Image, *voxel_lists: Array) -> Iterator[list[Array]]:
         """Each volume's scaled and smoothed values at these voxels."""
         smoother = Smoother(image.grid, self.smooth_mm) if self.smooth_mm else None
@@ -125,10 +127,10 @@ class ImageKind(ScanKind):
         self, image: Image, atlas: Atlas, sums: Array, counts: Array, alignment: Alignment
     ) -> RegionalMeans:
         coverage = atlas.regions.on(image.grid).coverage(counts)
-        covered = self.is_covered(coverage)
+        covered = (coverage >= self.min_coverage) & (coverage > 0)
         if not covered.any():
             raise UnusableScan(
-                "the scan is empty or misaligned: it covers no atlas region. "
+                "the scan is misaligned or empty: it covers no atlas region. "
                 "Check that it holds data and is registered to the template."
             )
         missing = [atlas.names[region] for region in np.flatnonzero(~covered)]

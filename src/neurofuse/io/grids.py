@@ -1,5 +1,6 @@
 """Where an image's voxels lie in the world."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,6 +31,10 @@ class Grid:
         return np.reshape(self.matrix, (4, 4))
 
     @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
     def voxel_mm(self) -> Array:
         return np.linalg.norm(self.affine[:3, :3], axis=0)
 
@@ -41,13 +46,14 @@ class Grid:
         """A flat volume with its three axes."""
         return volume.reshape(self.shape, order="F")
 
-    def upright(self, volume: Array) -> tuple["Grid", Array]:
-        """The same voxels as a box whose axes run right, forward and up, and that box's grid."""
+    def upright_voxels(self) -> tuple["Grid", Array]:
+        """This grid with axes running right, forward and up, and its voxels' flat indices here."""
         from nibabel.orientations import apply_orientation, inv_ornt_aff, io_orientation
 
         turn = io_orientation(self.affine)
-        box = apply_orientation(self.box(volume), turn)
-        return Grid.of(box.shape, self.affine @ inv_ornt_aff(turn, self.shape)), box
+        box = apply_orientation(self.box(np.arange(self.size, dtype=np.int32)), turn)
+        upright = Grid.of(box.shape, self.affine @ inv_ornt_aff(turn, self.shape))
+        return upright, box.ravel(order="F")
 
     def positions(self, indices: Array) -> Array:
         """The millimetre coordinates of voxels. Both are 3 by n."""

@@ -49,7 +49,7 @@ class Image:
 
     def stored_volumes(self) -> Iterator[Array]:
         """Each volume, flat and not yet scaled. Run it out: the checksum comes last."""
-        size = math.prod(self.grid.shape) * self.dtype.itemsize
+        size = self.grid.size * self.dtype.itemsize
         with _opened(self.path) as file:
             file.seek(self.offset)
             for _ in range(self.n_volumes):
