@@ -89,6 +89,15 @@ def test_one_problem_serves_every_sigma_however_stiff(widths, sigma):
         assert_optimal(designs, y, groups, [sigma * graph] * len(widths), strength, fit, tol=1e-5)
 
 
+@pytest.mark.parametrize(("n", "seed", "share"), [(44, 1451, 0.02), (34, 320, 1e-3)])
+def test_many_tied_columns_as_in_genotypes(n, seed, share):
+    [x], y = sample(n, [400], seed, shared=5)
+    designs, groups = [np.sign(x)], by_region([400])
+    problem = SparseProblem(designs, y, groups)
+    [fit] = problem.solve_path([share * problem.lambda_max])
+    assert_optimal(designs, y, groups, [np.zeros((n, n))], share * problem.lambda_max, fit)
+
+
 def test_unequal_sets_match_cvxpy():
     designs, y = sample(40, [12, 8, 3, 6])
     regions, markers, genes = [*range(12), *range(7, -1, -1)], [12, 13, 14], [15] * 4 + [16] * 2

@@ -11,10 +11,8 @@ compiled = njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract"
 
 
 def kernel_input(values: ArrayLike, dtype: DTypeLike = np.float64) -> Array:
-    """A read-only C-ordered view, copied only if it must be, so that kernels compile once."""
-    view = np.ascontiguousarray(values, dtype=dtype).view()
-    view.flags.writeable = False
-    return view
+    """A writable C-ordered array, copied only if it must be, so that kernels compile once."""
+    return np.require(values, dtype, ["C", "A", "W", "E"])
 
 
 def finite_input(values: ArrayLike, name: str, shape: tuple[int, ...]) -> Array:

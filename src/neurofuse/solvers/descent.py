@@ -11,8 +11,8 @@ import numpy as np
 from neurofuse.data import Array
 from neurofuse.solvers.compiled import compiled
 
-SWEEPS = 5
-# The share of the target below which a gradient is taken for rounding error.
+SWEEPS = 7
+# Relative differences below this are taken for rounding error.
 ROUNDING = 1e-12
 
 
@@ -135,16 +135,16 @@ def _sweep(
     bounds, penalty, design, place, _, widths = layout
     for g in range(len(penalty)):
         first, stop, limit = bounds[g], bounds[g + 1], strength * penalty[g]
-        square = steepest = 0.0
+        square, steepest, flattest = 0.0, 0.0, np.inf
         for j in range(first, stop):
             pull[j] = curvature[j] * weights[j] - gradient[design[j], place[j]]
             square += pull[j] ** 2
-            steepest = max(steepest, curvature[j])
+            steepest, flattest = max(steepest, curvature[j]), min(flattest, curvature[j])
         norm = 0.0
         if square > limit**2:
-            # Newton's method for the new norm rises to it from this lower bound.
+            # The new norm if the curvatures are equal. If not, Newton's method rises to it.
             norm = (np.sqrt(square) - limit) / steepest
-            for _ in range(50 if stop - first > 1 else 0):
+            for _ in range(50 if flattest < (1 - ROUNDING) * steepest else 0):
                 total = slope = 0.0
                 for j in range(first, stop):
                     if pull[j] != 0:

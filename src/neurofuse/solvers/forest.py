@@ -145,7 +145,7 @@ def _grow(
             for row in members:
                 total += counts[row, 0]
                 positive += counts[row, 1]
-            feature[node], threshold[node], left[node] = -1, np.inf, node
+            feature[node], threshold[node], left[node] = -1, 0.0, -1
             share[node] = positive / total
             best = NO_CUT
             for tried in range(n_features if 0 < positive < total else 0):
@@ -212,7 +212,7 @@ def _best_cut(
     for block in range(len(marks)):
         word, marks[block] = marks[block], 0
         while word:
-            place = np.uint64(64 * block) + _trailing_zeros(word)
+            place = np.uint64(64 * block) + _trailing_zeros(word)  # type: ignore[call-arg]
             word &= word - one
             gain = np.float64(excess * excess / (left_total * (total - left_total)))
             cut = gain.view(np.int64) & -(2**RANK_BITS) | np.int64(place)

@@ -9,13 +9,13 @@ import numpy as np
 
 from neurofuse.data import Array
 from neurofuse.solvers.compiled import compiled
-from neurofuse.solvers.descent import Layout, evaluate
+from neurofuse.solvers.descent import ROUNDING, Layout, evaluate
 
 STEP_LENGTHS = (1.0, 0.5, 0.2, 0.05, 0.01)
 
 
 def newton_step(hessians: Array, layout: Layout, strength: float, weights: Array) -> bool:
-    """Lower the objective by changing `weights` in place, or return False."""
+    """Improve `weights` in place if possible, and say whether a full step made progress."""
     limits, firsts = strength * layout.penalty, layout.bounds[:-1]
     group = np.repeat(np.arange(len(limits)), np.diff(layout.bounds))
     gradient = np.empty((len(layout.widths), hessians.shape[1]))
@@ -54,11 +54,10 @@ def newton_step(hessians: Array, layout: Layout, strength: float, weights: Array
         for own, block in zip(members, blocks, strict=True):
             system = ridge_system(block, spread[own])
             trial[own] = spread[own] * np.linalg.solve(system, layout.target[own])
-        if evaluate(hessians, layout, strength, trial, gradient) <= objective + 1e-12 * abs(
-            objective
-        ):
+        change = evaluate(hessians, layout, strength, trial, gradient) - objective
+        if change <= ROUNDING * abs(objective):
             weights[:] = trial
-            return True
+            return length == 1 and change < -ROUNDING * abs(objective)
     return False
 
 

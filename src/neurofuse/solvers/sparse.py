@@ -8,6 +8,7 @@ problems, and Newton steps take over when it is slow.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -21,11 +22,14 @@ from neurofuse.solvers.newton import newton_step
 NARROW = 200
 MIN_GROWTH = 30
 MAX_ROUNDS = 200
+PRUNING_ROUNDS = 8
+PRUNING_ROUNDS = 8
 # The tolerance while the working set may still change.
 ROUGH = 1e-2
 
 
-class Groups(NamedTuple):
+@dataclass(frozen=True)
+class Groups:
     index: Array
     """The group, from 0, of each of the designs' concatenated columns."""
     penalty: Array
@@ -103,10 +107,12 @@ class SparseProblem:
             if strength >= self.lambda_max:
                 fits[position] = SparseFit(np.zeros(len(weights)), np.array([at_zero]), True)
                 continue
-            for _ in range(MAX_ROUNDS):
+            for attempt in range(MAX_ROUNDS):
                 accuracy = float(tol)
-                if pull.max() > strength:
-                    self._work_on(self._promising(pull, strength, weights))
+                if pull.max() > strength * (1 + tol):
+                    # Tied groups could leave and return for ever, so in the end all stay.
+                    staying = self._working & (attempt >= PRUNING_ROUNDS)
+                    self._work_on(self._promising(pull, strength, weights) | staying)
                     hessians, accuracy = self._hessians(sigmas), max(accuracy, ROUGH)
                 inside = weights[self._columns]
                 trace, converged, stiff = _minimise(
@@ -115,7 +121,7 @@ class SparseProblem:
                 traces.append(trace)
                 weights[self._columns] = inside
                 pull = self._outside_pull(weights, sigmas)
-                if not converged or (accuracy == tol and pull.max() <= strength):
+                if not converged or (accuracy == tol and pull.max() <= strength * (1 + tol)):
                     break
             else:
                 converged = False
@@ -175,9 +181,10 @@ def _minimise(
 ) -> tuple[Array, bool, bool]:
     """Improve `weights` in place: the objectives, whether it converged, whether it was stiff.
 
-    Descent first gets about the time that Newton steps would take, unless it failed last time.
+    Descent first gets about the time that Newton steps would take, unless it was too slow before.
     """
-    patience = 4 + int(layout.widths.max()) // 6
+    width = int(layout.widths.max())
+    patience = max(10 + width // 6, width - 100)
     iterations, traces = 1 if stiff else patience, []
     for _ in range(MAX_ROUNDS):
         trace, converged = descend(hessians, layout, strength, weights, tol, iterations)

@@ -39,7 +39,7 @@ def fit_svm(
     low, high = _box(y, upper)
     dual = np.zeros(len(y)) if start is None else _feasible(start, low, high)
     residual = y - kernel @ dual
-    converged = _solve(np.require(kernel, requirements="W"), low, high, dual, residual, float(tol))
+    converged = _solve(kernel, low, high, dual, residual, float(tol))
     return SvmFit(dual, _intercept(low, high, dual, residual), converged)
 
 
