@@ -1,0 +1,1 @@
+"""From regional time series to dynamic betweenness, for the kinds `bold` and `timeseries`."""
