@@ -90,7 +90,7 @@ class Probes:
             raise _misaligned(displaced)
         if rim < _LEAST_RIM:
             raise _misaligned(too_small)
-        if signal[self.around].mean() > (1 - _LEAST_CONTRAST) * quality["overlap"]:
+        if not _stands_out(signal[self.brain], signal[self.around]):
             raise _misaligned("no brain stands out from the background")
         doubts = {displaced: misfit > _DOUBTFUL_MISFIT, too_small: rim < _DOUBTFUL_RIM}
         return Alignment(quality, tuple(f"doubtful alignment: {d}" for d in doubts if doubts[d]))
@@ -158,9 +158,15 @@ def _poses(step_mm: float) -> Iterator[tuple[str, Array, Array]]:
     for axis, steps, sign in product(range(3), _SHIFTS_STEPS, (-1, 1)):
         mm = sign * steps * step_mm
         yield f"moved {mm:+.0f} mm along {'xyz'[axis]}", unit, unit[axis] * mm
-    for axis, degrees in product("xyz", _TURNS_DEGREES):
-        turn = Rotation.from_euler(axis, degrees, degrees=True).as_matrix()
-        yield f"turned {degrees}° about {axis}", turn, np.zeros(3)
+    for name, degrees in product("xyz", _TURNS_DEGREES):
+        turn = Rotation.from_euler(name, degrees, degrees=True).as_matrix()
+        yield f"turned {degrees}° about {name}", turn, np.zeros(3)
+
+
+def _stands_out(inside: Array, around: Array) -> bool:
+    """By more than noise could, given how few probes may be in view."""
+    chance = 4 * np.sqrt(inside.var() / len(inside) + around.var() / len(around))
+    return bool(inside.mean() - around.mean() > max(_LEAST_CONTRAST * inside.mean(), chance))
 
 
 def _unjudged(reason: str) -> Alignment:

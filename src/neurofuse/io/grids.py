@@ -71,5 +71,6 @@ class Grid:
         steps = self.affine[:3, :3]
         forward = np.sign(steps[np.abs(steps).argmax(axis=0), range(3)])
         indices = np.floor(indices + (0.5 + _TIE_NUDGE * forward)[:, None]).astype(np.intp)
-        in_view = ((indices >= 0) & (indices < np.array(self.shape)[:, None])).all(axis=0)
+        inside = (indices >= 0) & (indices < np.array(self.shape)[:, None])
+        in_view = np.asarray(inside.all(axis=0))
         return in_view, np.ravel_multi_index(tuple(indices[:, in_view]), self.shape, order="F")

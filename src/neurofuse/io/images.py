@@ -148,7 +148,7 @@ def _opened(path: Path) -> Iterator[IO[bytes]]:
             yield file
     except EOFError:
         raise _truncated(path) from None
-    except (igzip.BadGzipFile, isal_zlib.error) as error:
+    except (igzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
         raise UnusableScan(f"{path.name} is corrupt ({error}). {_COPY_AGAIN}") from None
 
 
