@@ -13,7 +13,8 @@ import tempfile
 import time
 from pathlib import Path
 
-PEER_PYTHON = Path(__file__).resolve().parents[1] / ".venv-peers" / "bin" / "python"
+ROOT = Path(__file__).resolve().parents[1]
+PEER_PYTHON = ROOT / ".venv-peers" / "bin" / "python"
 ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "NUMBA", "RAYON")}
 
 
@@ -48,7 +49,7 @@ def _call(python, function, arguments):
         message = Path(folder, "message")
         message.write_bytes(pickle.dumps(arguments))
         command = [python, __file__, function.__code__.co_filename, function.__name__, message]
-        subprocess.run(command, check=True, env=os.environ | ONE_THREAD)
+        subprocess.run(command, check=True, env=os.environ | ONE_THREAD | {"PYTHONPATH": str(ROOT)})
         return pickle.loads(message.read_bytes())
 
 

@@ -32,6 +32,11 @@ class Block:
     features: Array
     unit: str = ""
 
+    @property
+    def present(self) -> Array:
+        """Which rows hold any value."""
+        return np.logical_not(np.isnan(self.values).all(axis=1))
+
     def rows(self, rows: Array) -> "Block":
         return replace(self, values=self.values[rows])
 
@@ -57,6 +62,10 @@ class Dataset:
 
     def only(self, modalities: Iterable[str]) -> "Dataset":
         return replace(self, blocks={name: self.blocks[name] for name in modalities})
+
+    @property
+    def target_names(self) -> list[str]:
+        return [self.classes[index] for index in target_classes(len(self.classes))]
 
     @property
     def targets(self) -> Array:

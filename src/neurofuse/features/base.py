@@ -38,7 +38,7 @@ class ScanKind(Kind):
     seconds_per_scan: ClassVar[float] = 0.01
     """A rough cost, which decides how many jobs share the scans."""
     derive_keys: ClassVar[frozenset[str]] = frozenset()
-    """The fields that `measure` ignores, so that changing one opens no image."""
+    """The fields and file roles that `measure` ignores, so that changing one opens no image."""
 
     def patterns(self) -> dict[str, str]:
         """Each participant's required files, by role, with `{subject}` for the id."""
@@ -63,9 +63,5 @@ class CohortKind(Kind):
         return {"path": self.path}
 
     @abstractmethod
-    def listed_ids(self, files: Files) -> Sequence[str]:
-        """Who is in the file. Raises UserError for every problem that reading it would meet."""
-
-    @abstractmethod
-    def read(self, files: Files, ids: Sequence[str]) -> Block:
-        """The features of these listed participants, in this order."""
+    def read(self, files: Files) -> tuple[Sequence[str], Block]:
+        """The file's unique ids and their features. Raises UserError with all its problems."""

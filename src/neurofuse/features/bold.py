@@ -47,7 +47,7 @@ class _DerivationSettings(NetworkSettings):
 
 class Bold(_DerivationSettings, ImageKind):
     seconds_per_scan: ClassVar[float] = 0.7
-    derive_keys: ClassVar[frozenset[str]] = frozenset(_DerivationSettings.model_fields)
+    derive_keys: ClassVar[frozenset[str]] = frozenset({*_DerivationSettings.model_fields, "sidecar"})
 
     def patterns(self) -> dict[str, str]:
         return super().patterns() | ({"confounds": self.confounds} if self.confounds else {})

@@ -18,7 +18,7 @@ from neurofuse.io.sidecars import read_sidecar
 
 class TimeSeries(NetworkSettings, ScanKind):
     seconds_per_scan: ClassVar[float] = 0.08
-    derive_keys: ClassVar[frozenset[str]] = frozenset(NetworkSettings.model_fields)
+    derive_keys: ClassVar[frozenset[str]] = frozenset({*NetworkSettings.model_fields, "sidecar"})
 
     def companions(self, path: Path) -> dict[str, Path]:
         return {"sidecar": path.with_suffix(".json")}

@@ -7,16 +7,13 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from uuid import uuid4
 
 import numpy as np
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 MISSING = "n/a"
-_FORMULA = re.compile(r"[=@]|[+-](?![\d.]*$)")
+_FORMULA = re.compile(r"'*([=@]|[+-](?![\d.]*$))")
 
 
 @contextmanager
@@ -70,13 +67,21 @@ def _cell(value: object) -> str:
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else str(value)
 
 
-def read_tsv(path: Path, numeric: Iterable[str] = ()) -> "pd.DataFrame":
+def read_records(path: Path, numeric: Iterable[str] = ()) -> list[dict[str, Any]]:
     """A table that `write_tsv` wrote: the named columns as floats, the others as text."""
-    import pandas as pd
+    with path.open(encoding="utf-8", newline="") as file:
+        header, *rows = ([_text(cell) for cell in row] for row in csv.reader(file, delimiter="\t"))
+    numbers = set(numeric)
+    return [
+        {k: float(v or "nan") if k in numbers else v for k, v in zip(header, row, strict=True)}
+        for row in rows
+    ]
 
-    frame = pd.read_csv(path, sep="\t", dtype=str, keep_default_na=False)
-    frame = frame.replace({f"^{MISSING}$": "", r"^'(?=[=@+-])": ""}, regex=True)
-    return frame.assign(**{name: [float(x or "nan") for x in frame[name]] for name in numeric})
+
+def _text(cell: str) -> str:
+    if cell == MISSING:
+        return ""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def write_tree(path: Path, tree: object) -> None:

@@ -1,0 +1,63 @@
+"""From a cohort's images and tables to a cross-validated diagnosis. With no config, the demo."""
+
+import os
+import shlex
+import sys
+
+from snakemake.utils import min_version
+
+from neurofuse.plan.workflow import open_workflow
+
+min_version("9.27")
+
+# neurofuse reads the config files itself, since YAML's own typing would change labels and ids.
+PLAN = open_workflow(
+    workflow.configfiles,
+    workflow.config_settings.config,
+    workflow.dag_settings.targets if workflow.is_main_process and workflow.dag_settings else None,
+)
+BASE = PLAN.study.base
+RUN = shlex.join([sys.executable, "-P", os.path.join(workflow.basedir, "scripts")])
+
+
+# Snakemake's record of what ran must stay with the results, even under --directory.
+workdir: PLAN.study.results
+
+
+PLAN.enter_results()
+
+
+wildcard_constraints:
+    cohort=r"[^/]+",
+    modality=r"[^/]+",
+    task=r"[^/]+",
+    method=r"[^/]+",
+    part=r"\d+-of-\d+",
+
+
+include: "rules/cohort.smk"
+include: "rules/features.smk"
+include: "rules/splits.smk"
+include: "rules/scale.smk"
+include: "rules/select.smk"
+include: "rules/classify.smk"
+include: "rules/evaluate.smk"
+include: "rules/report.smk"
+
+
+rule all:
+    default_target: True
+    input:
+        rules.report.input,
+
+
+onstart:
+    PLAN.on_start()
+
+
+onsuccess:
+    PLAN.on_success()
+
+
+onerror:
+    PLAN.on_error()

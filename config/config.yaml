@@ -1,0 +1,23 @@
+# The demo. Relative paths start at this file's folder. docs/config.md explains every key.
+results: ../results
+seed: 0
+atlas: aal90
+
+methods:
+  - none-svm
+  - none-mksvm
+  - {method: group_lasso-mksvm, subsets: each}  # also on each modality alone
+  - mfcc-mksvm
+
+cohorts:
+  demo:
+    description: This cohort is synthetic, so its figures say nothing about real patients.
+    participants: {path: ../demo-data/participants.tsv, id: participant_id, label: diagnosis}
+    modalities:
+      gm:  {kind: gm,   space: mni, path: "../demo-data/gm/mwp1{subject}.nii.gz"}
+      fdg: {kind: pet,  space: mni, path: "../demo-data/pet/{subject}_pet.nii.gz", reference: cerebellum}
+      cbf: {kind: cbf,  space: mni, path: "../demo-data/cbf/{subject}_cbf.nii.gz"}
+      net: {kind: bold, space: mni, path: "../demo-data/bold/{subject}_bold.nii.gz"}
+      csf: {kind: table, path: ../demo-data/csf.csv, columns: [abeta, tau, ptau]}
+    tasks:
+      ad_vs_cn: {positive: [AD], negative: [CN]}

@@ -1,0 +1,42 @@
+rule mark_records:
+    """Snakemake cannot notice changed settings without its records. If they go, all is redone."""
+    localrule: True
+    output:
+        touch(".snakemake/records-kept"),
+
+
+rule list_scans:
+    input:
+        rules.mark_records.output,
+    output:
+        ids="{cohort}/cohort/ids.tsv",
+        scans="{cohort}/cohort/scans.tsv",
+    log:
+        "{cohort}/logs/list_scans.log",
+    params:
+        lambda w: PLAN[w.cohort].list_scans(),
+    shell:
+        "{RUN}/list_scans.py --log {log:q} --base {BASE:q}"
+        " --ids {output.ids:q} --scans {output.scans:q} <<< {params:q}"
+
+
+rule record_provenance:
+    input:
+        rules.mark_records.output,
+    output:
+        config="{cohort}/config.yaml",
+        versions="{cohort}/versions.tsv",
+    log:
+        "{cohort}/logs/record_provenance.log",
+    params:
+        lambda w: PLAN[w.cohort].provenance(),
+    shell:
+        "{RUN}/record_provenance.py --log {log:q}"
+        " --config {output.config:q} --versions {output.versions:q} <<< {params:q}"
+
+
+# Each stage's target lists the earlier stages' files too. Snakemake would not otherwise rebuild a
+# deleted one, and so would miss a change in its settings.
+rule cohort:
+    input:
+        PLAN.per_cohort(*rules.list_scans.output, *rules.record_provenance.output),

@@ -1,0 +1,67 @@
+# The lists of ids and scans are ancient(): each job's params cover its own share of them.
+
+
+rule extract_scans:
+    input:
+        rules.mark_records.output,
+        scans=ancient(rules.list_scans.output.scans),
+    output:
+        "{cohort}/work/extractions/{modality}/{part}.npz",
+    log:
+        "{cohort}/logs/extract_scans/{modality}/{part}.log",
+    params:
+        lambda w: PLAN[w.cohort].extract(w.modality, w.part),
+    shell:
+        "{RUN}/extract_scans.py --log {log:q} --base {BASE:q} --scans {input.scans:q}"
+        " --series {wildcards.cohort:q}/timeseries/{wildcards.modality:q}"
+        " --extractions {output:q} <<< {params:q}"
+
+
+MODALITY_FILES = {
+    "features": "{cohort}/features/{modality}.tsv",
+    "qc": "{cohort}/qc/{modality}.tsv",
+    "stored": "{cohort}/work/features/{modality}.npz",
+}
+
+
+rule collect_features:
+    input:
+        rules.mark_records.output,
+        ids=ancient(rules.list_scans.output.ids),
+        extractions=lambda w: expand(
+            rules.extract_scans.output, part=PLAN[w.cohort].scan_parts(w.modality), **w
+        ),
+    output:
+        **MODALITY_FILES,
+    log:
+        "{cohort}/logs/collect_features/{modality}.log",
+    params:
+        lambda w: PLAN[w.cohort].collect(w.modality),
+    shell:
+        "{RUN}/collect_features.py --log {log:q} --base {BASE:q} --ids {input.ids:q}"
+        " --extractions {input.extractions:q}"
+        " --series {wildcards.cohort:q}/timeseries/{wildcards.modality:q}"
+        " --features {output.features:q} --qc {output.qc:q} --stored {output.stored:q}"
+        " <<< {params:q}"
+
+
+rule account_for_participants:
+    input:
+        lambda w: expand(MODALITY_FILES["qc"], modality=PLAN[w.cohort].modalities, **w),
+    output:
+        "{cohort}/participants.tsv",
+    log:
+        "{cohort}/logs/account_for_participants.log",
+    params:
+        lambda w: PLAN[w.cohort].participants(),
+    shell:
+        "{RUN}/account_for_participants.py --log {log:q} --base {BASE:q}"
+        " --qc {input:q} --table {output:q} <<< {params:q}"
+
+
+rule features:
+    input:
+        rules.cohort.input,
+        PLAN.per_scan_part(*rules.extract_scans.output),
+        PLAN.per_modality(*MODALITY_FILES.values()),
+        PLAN.per_cohort(*rules.account_for_participants.output),

@@ -1,0 +1,19 @@
+rule scale_folds:
+    input:
+        rules.split_task.output.dataset,
+    output:
+        steps="{cohort}/tasks/{task}/scaling.npz",
+        table="{cohort}/tasks/{task}/scaling.tsv",
+    log:
+        "{cohort}/logs/scale_folds/{task}.log",
+    params:
+        lambda w: PLAN[w.cohort].scale(w.task),
+    shell:
+        "{RUN}/scale_folds.py --log {log:q} --dataset {input:q}"
+        " --steps {output.steps:q} --table {output.table:q} <<< {params:q}"
+
+
+rule scale:
+    input:
+        rules.splits.input,
+        PLAN.per_task(*rules.scale_folds.output),

@@ -1,0 +1,1 @@
+"""The settings of a study, assembled from each plug-in's own model."""

@@ -1,0 +1,129 @@
+"""From config files to a Study, with every problem listed at once."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from copy import deepcopy
+from functools import reduce
+from operator import getitem
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from neurofuse.config.study import PARTICIPANT_COLUMNS, Cohort, Study, merged
+from neurofuse.config.yaml_file import read_yaml
+from neurofuse.errors import collecting, suggestion
+
+Location = tuple[str | int, ...]
+_MOST_ROUNDS = 100
+
+
+def load_study(
+    files: Sequence[Path], overrides: Mapping[str, Any], problems: list[str]
+) -> Study | None:
+    """The study, less whatever is wrong in it, so that the rest can still be checked.
+
+    The result may be run only if `problems` stays empty.
+    """
+    given = reduce(merged, [*map(read_yaml, files), dict(overrides)])
+    found: list[str] = []
+    study = _valid_part(deepcopy(given), found)
+    for name, cohort in study.cohorts.items() if study else ():
+        declared = list(given["cohorts"][name]["modalities"])
+        found += [f"cohorts.{name}.{problem}" for problem in _cross_references(cohort, declared)]
+    problems += [f"{files[0].name}: {problem}" for problem in found]
+    return study
+
+
+def _valid_part(given: dict[str, Any], problems: list[str]) -> Study | None:
+    """Report and remove the faulty entries until what is left is valid."""
+    removed: list[Location] = []
+    for _ in range(_MOST_ROUNDS):
+        try:
+            return Study.model_validate(given)
+        except ValidationError as error:
+            errors = error.errors()
+        faulty: dict[Location, None] = {}
+        for details in errors:
+            location = _location(details)
+            path = _existing_path(given, location)
+            follows_removal = details["type"] in {"missing", "too_short"} and any(
+                gone[: len(path)] == path for gone in removed
+            )
+            if not follows_removal and (path not in faulty or details["type"] == "missing"):
+                shown = location if details["type"] == "missing" else path
+                problems.append(f"{_dotted(shown)}: {_message(details)}")
+            faulty[path] = None
+        if () in faulty:
+            break
+        # Deepest and last first, so that one removal does not shift the next.
+        for path in sorted(faulty, key=lambda p: [(isinstance(k, str), k) for k in p])[::-1]:
+            parent: Any = reduce(getitem, path[:-1], given)  # type: ignore[arg-type]
+            del parent[path[-1]]
+        removed += faulty
+    return None
+
+
+def _location(details: ErrorDetails) -> Location:
+    unknown = (details["ctx"]["key"],) if details["type"] == "unknown_key" else ()
+    return tuple(part for part in details["loc"] + unknown if str(part).strip())
+
+
+def _existing_path(given: Any, location: Location) -> Location:
+    """The part of a location that the user wrote. Pydantic adds names of its own."""
+    path = []
+    for key in location:
+        in_list = isinstance(given, list) and isinstance(key, int) and key < len(given)
+        if in_list or (isinstance(given, dict) and key in given):
+            path.append(key)
+            given = given[key]
+    return tuple(path)
+
+
+def _dotted(location: Location) -> str:
+    return ".".join(part for part in location if isinstance(part, str))
+
+
+def _message(details: ErrorDetails) -> str:
+    kind, message, value = details["type"], details["msg"], details["input"]
+    if kind == "missing":
+        return "this key is required. Add it."
+    if kind == "too_short":
+        return "is empty. Add at least one entry."
+    if kind in {"value_error", "unknown_key"}:
+        return message.removeprefix("Value error, ")
+    if kind in {"model_type", "dict_type"}:
+        message = "Input should be keys with values"
+    shown = "empty" if value is None else f"{value!r:.60}"
+    return f"{message.removeprefix('Input ')}, not {shown}."
+
+
+def _cross_references(cohort: Cohort, declared: Sequence[str]) -> list[str]:
+    """Names that must be defined elsewhere in the cohort, or only once."""
+    named = {f"tasks.{name}.modalities": task.modalities for name, task in cohort.tasks.items()}
+    subsets = [s for entry in cohort.methods for s in entry.subsets or () if isinstance(s, tuple)]
+    named["methods.subsets"] = sum(subsets, ())
+    problems = [
+        f"{key}: unknown modality '{modality}'. {suggestion(modality, declared)}"
+        for key, modalities in named.items()
+        for modality in modalities or ()
+        if modality not in declared
+    ]
+    problems += [
+        f"modalities: '{name}' is taken by a column of participants.tsv. Choose another name."
+        for name in declared
+        if name in PARTICIPANT_COLUMNS
+    ]
+    # Folders that differ only in case are one folder on macOS and Windows.
+    titles = [entry.title for entry in cohort.methods]
+    for key, names in ("methods", titles), ("modalities", declared), ("tasks", cohort.tasks):
+        problems += [
+            f"{key}: '{name}' appears {count} times. Give each its own name."
+            for name, count in Counter(name.casefold() for name in names).items()
+            if count > 1
+        ]
+    for task in cohort.tasks:
+        with collecting(problems, "methods"):
+            cohort.analyses(task)
+    return problems

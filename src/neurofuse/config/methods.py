@@ -1,0 +1,120 @@
+"""The `methods` and `grids` sections, and the analyses that they ask for."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, create_model, field_validator
+
+from neurofuse.classification import CLASSIFIERS
+from neurofuse.classification.base import Classifier
+from neurofuse.config.fields import Name
+from neurofuse.errors import UserError
+from neurofuse.metrics import Criterion
+from neurofuse.search.nested import Method
+from neurofuse.selection import SELECTORS
+from neurofuse.selection.base import Selector
+from neurofuse.settings import OneOrMore, Settings
+
+MOST_GRID_POINTS = 10_000
+
+
+def _checked_grids(grids: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    """Have each plug-in check its own section, so that errors carry the section's name."""
+    plugins = {name: SELECTORS.get(name) or CLASSIFIERS.get(name) for name in grids}
+    fields: dict[str, Any] = {
+        name: (plugins.get(name) or Any, None) for name in (*SELECTORS, *CLASSIFIERS)
+    }
+    create_model("Grids", __base__=Settings, **fields).model_validate(grids)
+    return grids
+
+
+Grids = Annotated[dict[str, dict[str, Any]], AfterValidator(_checked_grids)]
+
+
+class MethodEntry(Settings):
+    method: str
+    name: Name | None = None
+    grids: Grids = {}  # noqa: RUF012
+    subsets: OneOrMore[Literal["each", "all"] | OneOrMore[str]] | None = None
+
+    @field_validator("method")
+    @classmethod
+    def _names_known_parts(cls, method: str) -> str:
+        selector, dash, classifier = method.partition("-")
+        if not dash:
+            raise UserError(f"'{method}' is not <selector>-<classifier>, such as mfcc-mksvm.")
+        SELECTORS.named(selector)
+        CLASSIFIERS.named(classifier)
+        return method
+
+    @property
+    def title(self) -> str:
+        return self.name or self.method
+
+    def plugins(self, grids: Mapping[str, Any]) -> tuple[Selector, Classifier]:
+        """With the entry's own grids laid over the cohort's."""
+        selector, _, classifier = self.method.partition("-")
+        given = {
+            name: {**grids.get(name, {}), **self.grids.get(name, {})}
+            for name in (selector, classifier)
+        }
+        return SELECTORS[selector](**given[selector]), CLASSIFIERS[classifier](**given[classifier])
+
+    def resolved(self, grids: Mapping[str, Any]) -> dict[str, Any]:
+        selector, classifier = self.plugins(grids)
+        return SELECTORS.dump(selector) | CLASSIFIERS.dump(classifier)
+
+
+# A method is its name alone, or a mapping that says more.
+MethodChoice = Annotated[
+    MethodEntry,
+    BeforeValidator(lambda given: {"method": given} if isinstance(given, str) else given),
+]
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """A method on some of a task's modalities."""
+
+    name: str
+    """Its folder, and its `method` in the result tables."""
+    title: str
+    """The method entry that it comes from."""
+    modalities: tuple[str, ...]
+    method: Method
+
+
+def analyses_of(
+    entry: MethodEntry, modalities: Sequence[str], grids: Mapping[str, Any], criterion: Criterion
+) -> list[Analysis]:
+    """The entry on all of a task's modalities, then on each subset that it asks for."""
+    selector, classifier = entry.plugins(grids)
+    if unused := [name for name in entry.grids if name not in entry.method.split("-")]:
+        raise UserError(f"'{entry.title}' has a grid for {unused[0]}, which it does not use.")
+    analyses = []
+    for subset in _subsets(entry, modalities):
+        method = Method(
+            selector.for_modalities(subset), classifier.for_modalities(subset), criterion
+        )
+        size = method.selector.size * method.classifier.size
+        if size > MOST_GRID_POINTS:
+            raise UserError(
+                f"'{entry.title}' has {size:,} grid points; the limit is {MOST_GRID_POINTS:,}. "
+                "List fewer values under `grids`."
+            )
+        suffix = "" if len(subset) == len(modalities) else "@" + "+".join(subset)
+        analyses.append(Analysis(entry.title + suffix, entry.title, subset, method))
+    return analyses
+
+
+def _subsets(entry: MethodEntry, modalities: Sequence[str]) -> list[tuple[str, ...]]:
+    subsets = [tuple(modalities)]
+    for wanted in entry.subsets or ():
+        if wanted in ("each", "all"):
+            sizes = [1] if wanted == "each" else range(1, len(modalities))
+            subsets += [subset for size in sizes for subset in combinations(modalities, size)]
+        elif set(wanted) <= set(modalities):
+            subsets.append(tuple(modality for modality in modalities if modality in wanted))
+    return list(dict.fromkeys(subsets))

@@ -1,0 +1,113 @@
+"""A study's config: its cohorts, with their participants, modalities and tasks."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from neurofuse.config.fields import AtlasChoice, Modality, Name
+from neurofuse.config.methods import Analysis, Grids, MethodChoice, MethodEntry, analyses_of
+from neurofuse.errors import UserError
+from neurofuse.io.cells import spelling_key
+from neurofuse.metrics import Criterion
+from neurofuse.settings import OneOrMore, Settings, Share
+from neurofuse.splits import Folds
+from neurofuse.transforms.base import Step
+from neurofuse.transforms.scaling import ZScore
+
+PARTICIPANT_COLUMNS = ("participant_id", "label", "included", "reason")
+DEFAULT_METHODS = ("none-svm", "none-mksvm", "group_lasso-mksvm", "mfcc-mksvm")
+
+
+class Validation(Folds):
+    criterion: Criterion = "margin"
+
+
+class ParticipantsTable(Settings):
+    path: str
+    id: str = "participant_id"
+    label: str | None = None
+    person: str | None = None
+    exclude: OneOrMore[str] | tuple[()] = ()
+
+
+class Task(Settings):
+    positive: OneOrMore[str]
+    negative: OneOrMore[str]
+    modalities: OneOrMore[str] | None = None
+
+    @property
+    def groups(self) -> tuple[tuple[str, ...], ...]:
+        """The labels of each class. Of two classes, the second is the positive one."""
+        return (self.negative, self.positive)
+
+    @model_validator(mode="after")
+    def _classes_differ(self) -> Self:
+        seen: set[str] = set()
+        for group in self.groups:
+            if shared := [label for label in group if spelling_key(label) in seen]:
+                raise UserError(f"the label '{shared[0]}' is in two classes. Keep it in one.")
+            seen.update(map(spelling_key, group))
+        return self
+
+
+class Shared(Settings):
+    """The keys that a cohort inherits from the top level, unless it sets them."""
+
+    seed: Annotated[int, Field(ge=0)] = 0
+    atlas: AtlasChoice = "aal90"
+    methods: OneOrMore[MethodChoice] = Field(
+        default_factory=lambda: tuple(MethodEntry(method=name) for name in DEFAULT_METHODS)
+    )
+    validation: Validation = Field(default_factory=Validation)
+    grids: Grids = {}  # noqa: RUF012
+    max_excluded: Share = 0.2
+
+
+class Cohort(Shared):
+    description: str = ""
+    participants: ParticipantsTable
+    modalities: Annotated[dict[Name, Modality], Field(min_length=1)]
+    tasks: dict[Name, Task] = {}  # noqa: RUF012
+
+    def task_modalities(self, task: str) -> tuple[str, ...]:
+        """In alphabetical order, so that the order of keys in the config changes no number."""
+        named = self.tasks[task].modalities
+        return tuple(sorted(name for name in self.modalities if not named or name in named))
+
+    def steps(self, modality: str) -> list[Step]:
+        return [ZScore()]
+
+    def analyses(self, task: str) -> dict[str, Analysis]:
+        modalities, criterion = self.task_modalities(task), self.validation.criterion
+        return {
+            analysis.name: analysis
+            for entry in self.methods
+            for analysis in analyses_of(entry, modalities, self.grids, criterion)
+        }
+
+
+class Study(Shared):
+    results: str = "results"
+    cohorts: Annotated[dict[Name, Cohort], Field(min_length=1)]
+
+    @model_validator(mode="after")
+    def _hand_down(self) -> Self:
+        for name, cohort in self.cohorts.items():
+            own = cohort.model_fields_set
+            inherited = {key: getattr(self, key) for key in Shared.model_fields if key not in own}
+            inherited["grids"] = merged(self.grids, cohort.grids)
+            inherited["validation"] = self.validation.model_copy(
+                update=cohort.validation.model_dump(exclude_unset=True)
+            )
+            self.cohorts[name] = cohort.model_copy(update=inherited)
+        return self
+
+
+def merged(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
+    """Nested mappings joined key by key. Other values, lists included, come from the second."""
+    result = dict(first)
+    for key, value in second.items():
+        both_mappings = isinstance(value, dict) and isinstance(first.get(key), dict)
+        result[key] = merged(first[key], value) if both_mappings else value
+    return result

@@ -1,0 +1,52 @@
+"""Unusual participants. They are flagged for a person to look at, and never excluded."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from neurofuse.data import Array, Block
+from neurofuse.errors import listing
+
+_FEWEST_PEOPLE = 10
+_UNUSUAL_Z = 5
+_UNUSUAL_SHARE = 0.1
+_EXTREME_Z = 20
+_SD_PER_MAD = 1.4826
+
+
+def unusual_rows(block: Block) -> list[str]:
+    """Per row, a remark if many features lie far from the cohort's, or one lies very far."""
+    if len(block.values) < _FEWEST_PEOPLE:
+        return [""] * len(block.values)
+    z = np.abs(_robust_z(block.values))
+    remarks = []
+    for row in z:
+        far = np.flatnonzero(row > _UNUSUAL_Z)
+        worst_first = block.features[far[np.argsort(-row[far])]]
+        unusual = len(far) > _UNUSUAL_SHARE * len(row) or row.max() > _EXTREME_Z
+        remarks.append(f"far from the cohort in {listing(worst_first, 3)}" if unusual else "")
+    return remarks
+
+
+def _robust_z(values: Array) -> Array:
+    values = np.where(np.isnan(values).all(axis=0), 0, values)
+    deviation = values - np.nanmedian(values, axis=0)
+    spread = _SD_PER_MAD * np.nanmedian(np.abs(deviation), axis=0)
+    return np.nan_to_num(deviation / np.where(spread > 0, spread, np.inf))
+
+
+def identical_rows(ids: Sequence[str], block: Block) -> list[str]:
+    """Per row, a remark if another has the very same values, as a copied scan would."""
+    # A handful of markers can coincide by chance.
+    if block.values.shape[1] < 10:
+        return [""] * len(ids)
+    alike: dict[bytes, list[str]] = {}
+    for id_, row in zip(ids, block.values, strict=True):
+        alike.setdefault(row.tobytes(), []).append(id_)
+    twins = [alike[row.tobytes()] for row in block.values]
+    return [
+        f"same values as {listing((other for other in same if other != id_), 3)}"
+        if len(same) > 1
+        else ""
+        for id_, same in zip(ids, twins, strict=True)
+    ]

@@ -1,0 +1,69 @@
+"""Short texts that change when a file, a setting or the code behind a result changes."""
+
+import hashlib
+import json
+import os
+import re
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from neurofuse.paths import PACKAGE
+
+# Hashing a larger file each time the workflow is planned would be felt.
+_MOST_BYTES_HASHED = 64 << 20
+_IMPORT = re.compile(r"^\s*(?:from|import) ([\w.]+)", re.MULTILINE)
+_NUMERICAL_LIBRARIES = frozenset({"numpy", "scipy", "numba", "nibabel"})
+
+
+def canonical_json(content: object) -> str:
+    return json.dumps(content, sort_keys=True, separators=(",", ":"))
+
+
+def digest(content: object) -> str:
+    return hashlib.sha256(canonical_json(content).encode()).hexdigest()[:32]
+
+
+def stamp(path: Path) -> str:
+    """Size, time and permissions, which also notice a replacement by an older file."""
+    try:
+        status = path.stat()
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return "absent"
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_mode & 0o444:o}"
+
+
+def content_digest(path: Path) -> str:
+    if not path.is_file() or not os.access(path, os.R_OK):
+        return "absent"
+    if path.stat().st_size > _MOST_BYTES_HASHED:
+        return stamp(path)
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+@cache
+def code_digest(*modules: str) -> str:
+    """These modules, all of ours that they import, and the numerical libraries' versions.
+
+    Registries import plug-ins by name, so editing one plug-in leaves the others' digests alone.
+    """
+    found: dict[str, str] = {}
+    waiting = list(modules)
+    while waiting:
+        if (module := waiting.pop()) not in found:
+            found[module], imports = _inspect(module)
+            waiting += imports
+    return digest(found)
+
+
+@cache
+def _inspect(module: str) -> tuple[str, list[str]]:
+    if module in _NUMERICAL_LIBRARIES:
+        return version(module), []
+    stem = PACKAGE.parent.joinpath(*module.split("."))
+    source = (stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py")).read_text("utf-8")
+    imports = _IMPORT.findall(source)
+    ours = [name for name in imports if name.startswith("neurofuse.")]
+    libraries = _NUMERICAL_LIBRARIES & {name.partition(".")[0] for name in imports}
+    return digest(source), [*ours, *libraries]

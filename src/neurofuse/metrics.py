@@ -1,0 +1,76 @@
+"""Scores against the truth. Rows lie along the last axis, so a whole grid is scored at once."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+import numpy as np
+
+from neurofuse.data import Array, target_classes
+
+
+def auc(y: Array, scores: Array) -> Array:
+    """The chance that a positive row outscores a negative one, ties counting half."""
+    positive, negative = scores[..., y > 0], scores[..., y < 0]
+    n_positive, n_negative = positive.shape[-1], negative.shape[-1]
+    # A stable sort puts tied rows in the order given, so one ranking loses ties and one wins them.
+    losing = _ranks(np.concatenate([positive, negative], axis=-1))[..., :n_positive]
+    winning = _ranks(np.concatenate([negative, positive], axis=-1))[..., n_negative:]
+    wins = (losing + winning).sum(axis=-1) / 2 - n_positive * (n_positive - 1) / 2
+    return wins / (n_positive * n_negative)
+
+
+def _ranks(values: Array) -> Array:
+    return np.argsort(np.argsort(values, axis=-1, kind="stable"), axis=-1)
+
+
+def balancing_weights(y: Array) -> Array:
+    """Row weights that average 1 and give both classes the same total."""
+    n_positive = np.count_nonzero(y > 0)
+    return len(y) / 2 / np.where(y > 0, n_positive, len(y) - n_positive)
+
+
+def accuracy(y: Array, scores: Array) -> Array:
+    return np.mean((scores > 0) == (y > 0), axis=-1)
+
+
+def balanced_accuracy(y: Array, scores: Array) -> Array:
+    return np.mean(((scores > 0) == (y > 0)) * balancing_weights(y), axis=-1)
+
+
+def margin(y: Array, scores: Array) -> Array:
+    """One minus the class-balanced squared hinge loss: 0 for no opinion, 1 at best."""
+    return 1 - np.mean(np.maximum(0, 1 - y * scores) ** 2 * balancing_weights(y), axis=-1)
+
+
+Criterion = Literal["margin", "auc", "balanced_accuracy", "accuracy"]
+CRITERIA: dict[Criterion, Callable[[Array, Array], Array]] = {
+    "margin": margin,
+    "auc": auc,
+    "balanced_accuracy": balanced_accuracy,
+    "accuracy": accuracy,
+}
+
+
+def predicted_labels(scores: Array) -> Array:
+    """Class indices from a row of scores per target: the sign of one, or the largest of many."""
+    return (scores[0] > 0).astype(int) if len(scores) == 1 else scores.argmax(axis=0)
+
+
+def fold_metrics(labels: Array, scores: Array, classes: Sequence[str]) -> dict[str, float]:
+    """The reported figures of one test fold, from a row of scores per target."""
+    right = predicted_labels(scores) == labels
+    recalls = [float(right[labels == index].mean()) for index in range(len(classes))]
+    aucs = [
+        auc(np.where(labels == index, 1, -1), row)
+        for index, row in zip(target_classes(len(classes)), scores, strict=True)
+    ]
+    if len(classes) == 2:
+        per_class = {"sensitivity": recalls[1], "specificity": recalls[0]}
+    else:
+        per_class = {f"sensitivity_{c}": r for c, r in zip(classes, recalls, strict=True)}
+    return {
+        "accuracy": float(right.mean()),
+        "balanced_accuracy": float(np.mean(recalls)),
+        **per_class,
+        "auc": float(np.mean(aucs)),
+    }

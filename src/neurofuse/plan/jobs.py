@@ -1,0 +1,176 @@
+"""What each of a cohort's jobs is told, as one JSON text.
+
+Snakemake reruns a job when that text changes. So it holds all that the job's result depends on,
+other than the job's input artifacts, and nothing else.
+"""
+
+import platform
+from functools import cached_property
+from importlib.metadata import version
+from typing import Any
+
+from neurofuse.atlas import atlas_paths
+from neurofuse.classification import CLASSIFIERS
+from neurofuse.cohort.people import task_classes
+from neurofuse.cohort.scans import located, shared_roles
+from neurofuse.cohort.survey import Survey
+from neurofuse.config.methods import Analysis
+from neurofuse.features.base import ScanKind
+from neurofuse.io.fingerprints import canonical_json, code_digest, content_digest, digest, stamp
+from neurofuse.paths import PACKAGE
+from neurofuse.plan.sharing import classify_parts, scan_parts, select_parts
+from neurofuse.selection import SELECTORS
+from neurofuse.splits import Folds
+from neurofuse.stages.parts import Part
+from neurofuse.transforms import STEPS
+
+_PACKAGES = ("neurofuse", "snakemake", "numpy", "scipy", "numba", "nibabel", "matplotlib")
+
+
+def _code(stage: str, *plugins: object) -> str:
+    return code_digest(f"neurofuse.stages.{stage}", *(type(p).__module__ for p in plugins))
+
+
+def _job(code: str, depends_on: object = None, **arguments: object) -> str:
+    return canonical_json({"arguments": arguments, "fingerprint": digest([code, depends_on])})
+
+
+class CohortJobs:
+    """Each public method that returns text describes the job of the stage module of that name."""
+
+    def __init__(self, name: str, survey: Survey) -> None:
+        self.name, self._survey, self._cohort = name, survey, survey.settings
+        self._dumped = self._cohort.model_dump(mode="json")
+        self.modalities = sorted(self._cohort.modalities)
+        self.tasks = sorted(self._cohort.tasks)
+        self.analyses = {task: self._cohort.analyses(task) for task in self.tasks}
+
+    def task_modalities(self, task: str) -> tuple[str, ...]:
+        return self._cohort.task_modalities(task)
+
+    def scan_parts(self, modality: str) -> list[Part]:
+        kind = self._cohort.modalities[modality]
+        if not isinstance(kind, ScanKind):
+            return []
+        return scan_parts(kind, len(self._survey.scans[modality]))
+
+    def select_parts(self, task: str, method: str, part: str = "1-of-1") -> list[Part]:
+        """Those that hold any fold of the given part."""
+        folds = self._cohort.validation.folds * self._cohort.validation.repeats
+        wanted = set(Part.parse(part).share(folds))
+        parts = select_parts(self._survey, task, self.analyses[task][method])
+        return [each for each in parts if not wanted.isdisjoint(each.share(folds))]
+
+    def classify_parts(self, task: str, method: str) -> list[Part]:
+        return classify_parts(self._survey, task, self.analyses[task][method])
+
+    def provenance(self) -> str:
+        methods = [
+            {**entry.model_dump(mode="json"), "grids": entry.resolved(self._cohort.grids)}
+            for entry in self._cohort.methods
+        ]
+        resolved = {"cohorts": {self.name: {**self._dumped, "methods": methods, "grids": {}}}}
+        installed = {"python": platform.python_version()} | {p: version(p) for p in _PACKAGES}
+        return _job(_code("provenance"), resolved=resolved, installed=installed)
+
+    def list_scans(self) -> str:
+        participants = {**self._dumped["participants"], "label": None, "person": None}
+        modalities = {m: self._dumped["modalities"][m] for m in self._survey.scans}
+        found = self._survey.ids, self._survey.scans
+        return _job(_code("list_scans"), found, participants=participants, modalities=modalities)
+
+    def extract(self, modality: str, part: str) -> str:
+        base, own = self._survey.base, Part.parse(part)
+        scans = {
+            id_: [(role, path, stamp(base / path)) for role, path in roles.items()]
+            for id_, roles in self._survey.scans[modality].items()
+            if own.holds(id_)
+        }
+        code = _code("extract", self._cohort.modalities[modality])
+        context = digest([code, self._atlas_digests, self._shared_digests(modality)])
+        kind, atlas = self._dumped["modalities"][modality], self._dumped["atlas"]
+        return _job(
+            code, scans, modality=modality, kind=kind, atlas=atlas, part=own, context=context
+        )
+
+    def collect(self, modality: str) -> str:
+        return _job(
+            _code("collect", self._cohort.modalities[modality]),
+            [self._survey.ids, self._shared_digests(modality)],
+            where=f"cohorts.{self.name}.modalities.{modality}",
+            kind=self._dumped["modalities"][modality],
+            max_excluded=self._cohort.max_excluded,
+        )
+
+    def participants(self) -> str:
+        return _job(
+            _code("participants"),
+            [(person.id, person.label) for person in self._survey.people],
+            participants=self._dumped["participants"],
+            tasks=[self._dumped["tasks"][task] for task in self.tasks],
+            modalities=self.modalities,
+        )
+
+    def split(self, task: str) -> str:
+        people = self._survey.people
+        _, class_of = task_classes(self._cohort.tasks[task], {person.label for person in people})
+        return _job(
+            _code("split"),
+            [vars(person) for person in people if person.label in class_of],
+            where=f"cohorts.{self.name}.tasks.{task}",
+            participants=self._dumped["participants"],
+            task=self._dumped["tasks"][task],
+            modalities=self.task_modalities(task),
+            folds={key: self._dumped["validation"][key] for key in Folds.model_fields},
+            seed=self._cohort.seed,
+        )
+
+    def scale(self, task: str) -> str:
+        chains = {modality: self._cohort.steps(modality) for modality in self.task_modalities(task)}
+        code = _code("scale", *(step for chain in chains.values() for step in chain))
+        return _job(code, chains={m: list(map(STEPS.dump, chain)) for m, chain in chains.items()})
+
+    def select(self, task: str, method: str, part: str) -> str:
+        analysis = self.analyses[task][method]
+        separate = analysis.method.classifier.separates_modalities
+        code = _code("select", analysis.method.selector)
+        return _job(code, **_selecting(analysis, part), separate=separate)
+
+    def classify(self, task: str, method: str, part: str) -> str:
+        analysis = self.analyses[task][method]
+        classifier, criterion = analysis.method.classifier, analysis.method.criterion
+        return _job(
+            _code("classify", classifier),
+            **_selecting(analysis, part),
+            classifier=CLASSIFIERS.dump(classifier),
+            criterion=criterion,
+        )
+
+    def tabulate(self, task: str, method: str) -> str:
+        return _job(_code("tabulate"), modalities=self.analyses[task][method].modalities)
+
+    def evaluate(self) -> str:
+        analyses = [
+            (task, name, analysis.modalities)
+            for task in self.tasks
+            for name, analysis in self.analyses[task].items()
+        ]
+        return _job(_code("evaluate"), analyses=analyses)
+
+    def report(self) -> str:
+        templates = [content_digest(path) for path in sorted(PACKAGE.glob("report/templates/*"))]
+        return _job(_code("report"), templates)
+
+    @cached_property
+    def _atlas_digests(self) -> list[str]:
+        return list(map(content_digest, atlas_paths(self._cohort.atlas, self._survey.base)))
+
+    def _shared_digests(self, modality: str) -> dict[str, str]:
+        kind, base = self._cohort.modalities[modality], self._survey.base
+        files = located(shared_roles(kind, base), base)
+        return {role: content_digest(path) for role, path in files.items()}
+
+
+def _selecting(analysis: Analysis, part: str) -> dict[str, Any]:
+    selector = SELECTORS.dump(analysis.method.selector)
+    return {"selector": selector, "modalities": analysis.modalities, "part": Part.parse(part)}

@@ -1,0 +1,43 @@
+"""How many jobs share a piece of work. No result depends on these estimates."""
+
+from math import ceil, log2
+
+from neurofuse.cohort.survey import Survey
+from neurofuse.config.methods import Analysis
+from neurofuse.features.base import ScanKind
+from neurofuse.stages.parts import Part
+
+# A job takes about half a second to start.
+_SECONDS_PER_JOB = 3
+_MOST_JOBS = 64
+
+
+def scan_parts(kind: ScanKind, scans: int) -> list[Part]:
+    """A power of two, so that the count seldom changes as a cohort grows."""
+    wanted = max(1, min(scans, scans * kind.seconds_per_scan / _SECONDS_PER_JOB))
+    return _parts(2 ** ceil(log2(wanted)))
+
+
+def select_parts(survey: Survey, task: str, analysis: Analysis) -> list[Part]:
+    selector = analysis.method.selector
+    return _fold_parts(survey, task, selector.size * selector.seconds_per_fit)
+
+
+def classify_parts(survey: Survey, task: str, analysis: Analysis) -> list[Part]:
+    classifier = analysis.method.classifier
+    candidates = analysis.method.selector.size * len(classifier.candidates(analysis.modalities))
+    return _fold_parts(survey, task, candidates * classifier.seconds_per_fit)
+
+
+def _fold_parts(survey: Survey, task: str, seconds_per_training_set: float) -> list[Part]:
+    validation, classes = survey.settings.validation, len(survey.settings.tasks[task].groups)
+    outer = validation.folds * validation.repeats
+    training_sets = outer * (validation.inner_folds + 1) * (classes if classes > 2 else 1)
+    growth = max(1, len(survey.members[task]) / 100) ** 1.5
+    seconds = training_sets * seconds_per_training_set * growth
+    return _parts(min(outer, ceil(seconds / _SECONDS_PER_JOB)))
+
+
+def _parts(wanted: int) -> list[Part]:
+    total = min(wanted, _MOST_JOBS)
+    return [Part(number, total) for number in range(1, total + 1)]

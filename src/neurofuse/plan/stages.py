@@ -1,0 +1,15 @@
+"""The stages that users can name as targets."""
+
+from collections.abc import Iterable
+
+STAGES = ("cohort", "features", "splits", "scale", "select", "classify", "evaluate", "report")
+
+
+def stages_reached(targets: Iterable[str]) -> tuple[str, ...]:
+    """The stages up to the last one named. No target, or any other target, may reach them all."""
+    positions = [STAGES.index(t) if t in STAGES else len(STAGES) for t in targets]
+    return STAGES[: max(positions, default=len(STAGES)) + 1]
+
+
+def needs_tasks(targets: Iterable[str]) -> bool:
+    return "splits" in stages_reached(targets)

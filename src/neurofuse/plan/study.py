@@ -1,0 +1,52 @@
+"""A study that has been checked and is ready to run."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from neurofuse.cohort.survey import Survey, survey_cohort
+from neurofuse.config.loading import load_study
+from neurofuse.errors import UserError
+from neurofuse.plan.stages import needs_tasks
+
+
+@dataclass(frozen=True)
+class CheckedStudy:
+    base: Path
+    """The config's folder, where relative paths start."""
+    results: Path
+    cohorts: Mapping[str, Survey]
+
+
+def check_study(
+    files: Sequence[Path], overrides: Mapping[str, Any] | None = None, targets: Iterable[str] = ()
+) -> CheckedStudy:
+    """Raise one UserError with every problem that stands in the way of these targets."""
+    problems: list[str] = []
+    small_classes: list[str] = []
+    base = Path(os.path.abspath(files[0])).parent  # noqa: PTH100
+    if (study := load_study(files, overrides or {}, problems)) is None:
+        raise UserError(*problems)
+    cohorts = {
+        name: survey_cohort(name, cohort, base, problems, small_classes)
+        for name, cohort in study.cohorts.items()
+    }
+    results = (base / study.results).resolve()
+    inputs = [*files, *(path for survey in cohorts.values() for path in survey.input_files())]
+    problems += _overlap_problems(results, inputs)
+    if problems or (small_classes and needs_tasks(targets)):
+        raise UserError(*problems, *small_classes)
+    return CheckedStudy(base, results, cohorts)
+
+
+def _overlap_problems(results: Path, inputs: Iterable[Path]) -> list[str]:
+    """A job deletes its outputs first, so an input among the results could be lost."""
+    folders = {folder.resolve() for folder in {path.parent for path in inputs}}
+    if inside := sorted(folder for folder in folders if folder.is_relative_to(results)):
+        return [f"results: {results} holds input files, in {inside[0]}. Name a folder of its own."]
+    existing = next(folder for folder in (results, *results.parents) if folder.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        return [f"results: cannot write to {existing}. Name a folder that you may write to."]
+    return []

@@ -1,0 +1,102 @@
+"""All that the Snakefile asks of the package."""
+
+import os
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from neurofuse.demo import DEMO_CONFIG, prepare_bundled_demo
+from neurofuse.errors import UserError
+from neurofuse.plan.jobs import CohortJobs
+from neurofuse.plan.stages import stages_reached
+from neurofuse.plan.study import CheckedStudy, check_study
+from neurofuse.stages.failures import forget_failures, recorded_failures
+
+
+class Plan:
+    """The `per_*` methods fill path patterns with every combination that the study holds."""
+
+    def __init__(self, study: CheckedStudy, targets: Iterable[str]) -> None:
+        self.study, self._stages = study, stages_reached(targets)
+        self._cohorts = {name: CohortJobs(name, survey) for name, survey in study.cohorts.items()}
+
+    def __getitem__(self, cohort: str) -> CohortJobs:
+        return self._cohorts[cohort]
+
+    def per_cohort(self, *patterns: str) -> list[str]:
+        return _filled(patterns, [{"cohort": cohort} for cohort in self._cohorts])
+
+    def per_modality(self, *patterns: str) -> list[str]:
+        return _filled(patterns, self._modalities())
+
+    def per_scan_part(self, *patterns: str) -> list[str]:
+        return _filled(patterns, self._in_parts(self._modalities(), CohortJobs.scan_parts))
+
+    def per_task(self, *patterns: str, cohort: str | None = None) -> list[str]:
+        return _filled(patterns, self._tasks(cohort))
+
+    def per_method(self, *patterns: str, cohort: str | None = None) -> list[str]:
+        return _filled(patterns, self._methods(cohort))
+
+    def per_select_part(self, *patterns: str) -> list[str]:
+        return _filled(patterns, self._in_parts(self._methods(), CohortJobs.select_parts))
+
+    def per_classify_part(self, *patterns: str) -> list[str]:
+        return _filled(patterns, self._in_parts(self._methods(), CohortJobs.classify_parts))
+
+    def enter_results(self) -> None:
+        self.study.results.mkdir(parents=True, exist_ok=True)
+        os.chdir(self.study.results)
+
+    def on_start(self) -> None:
+        forget_failures(self.study.results)
+
+    def on_success(self) -> None:
+        from neurofuse.report.terminal import print_summary
+
+        print_summary([self.study.results / name for name in self._cohorts], self._stages)
+
+    def on_error(self) -> None:
+        if failures := recorded_failures(self.study.results):
+            print(f"\nError: {UserError(*failures)}", file=sys.stderr)
+
+    def _modalities(self) -> list[dict[str, str]]:
+        return [{"cohort": c, "modality": m} for c in self._cohorts for m in self[c].modalities]
+
+    def _tasks(self, cohort: str | None = None) -> list[dict[str, str]]:
+        cohorts = [cohort] if cohort else self._cohorts
+        return [{"cohort": c, "task": task} for c in cohorts for task in self[c].tasks]
+
+    def _methods(self, cohort: str | None = None) -> list[dict[str, str]]:
+        return [
+            {**task, "method": method}
+            for task in self._tasks(cohort)
+            for method in self[task["cohort"]].analyses[task["task"]]
+        ]
+
+    def _in_parts(self, wholes: list[dict[str, str]], parts_of: Any) -> list[dict[str, str]]:
+        return [
+            {"cohort": cohort, **whole, "part": str(part)}
+            for whole in wholes
+            for cohort in [whole.pop("cohort")]
+            for part in parts_of(self[cohort], **whole)
+        ]
+
+
+def _filled(patterns: Sequence[str], combinations: Iterable[Mapping[str, str]]) -> list[str]:
+    return [str(pattern).format_map(values) for values in combinations for pattern in patterns]
+
+
+def open_workflow(
+    configfiles: Sequence[str | Path], overrides: Mapping[str, Any], targets: Iterable[str] | None
+) -> Plan:
+    """Plan the study, or exit with its problems. `targets` is None inside a cluster job."""
+    files = [Path(file) for file in configfiles] or [DEMO_CONFIG]
+    targets = ["cohort"] if targets is None else targets
+    try:
+        prepare_bundled_demo(files[0])
+        return Plan(check_study(files, overrides, targets), targets)
+    except UserError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,1 @@
+"""What people read: the page and the terminal summary, built from artifacts alone."""

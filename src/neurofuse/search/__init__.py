@@ -1,0 +1,1 @@
+"""The nested search: from a Dataset and a Split to a Model."""

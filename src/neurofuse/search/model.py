@@ -1,0 +1,61 @@
+"""A fitted model. Every reported score comes from `Model.score`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from neurofuse.classification.base import Classifier, Fit, Matrices
+from neurofuse.data import Array, Block
+from neurofuse.selection.base import Selection
+from neurofuse.settings import Point
+from neurofuse.transforms.base import FittedSteps
+
+
+def selected(blocks: Mapping[str, Block], multipliers: Array) -> Matrices:
+    """Each modality's kept columns, times their multipliers."""
+    matrices, start = {}, 0
+    for modality, block in blocks.items():
+        own = multipliers[start : start + len(block.features)]
+        kept = np.flatnonzero(own)
+        matrices[modality] = block.values[:, kept] * own[kept]
+        start += len(own)
+    return matrices
+
+
+@dataclass(frozen=True)
+class Member:
+    """What scores one target."""
+
+    selector_point: Point
+    selection: Selection
+    classifier_point: Point
+    fit: Fit
+
+    @property
+    def coefficients(self) -> Array:
+        """The score's slope along each scaled feature, or NaN where it is not linear."""
+        multipliers = self.selection.multipliers
+        slopes = np.zeros(len(multipliers))
+        slopes[multipliers != 0] = (
+            np.nan if self.fit.coefficients is None else self.fit.coefficients
+        )
+        return slopes * multipliers
+
+
+@dataclass(frozen=True)
+class Model:
+    modalities: Sequence[str]
+    steps: FittedSteps
+    classifier: Classifier
+    members: Sequence[Member]
+
+    def score(self, blocks: Mapping[str, Block]) -> Array:
+        """A row of scores per target, from features in their physical units."""
+        scaled = self.steps.apply({modality: blocks[modality] for modality in self.modalities})
+        return np.array(
+            [
+                self.classifier.score(member.fit, selected(scaled, member.selection.multipliers))
+                for member in self.members
+            ]
+        )

@@ -1,0 +1,90 @@
+"""One outer split, stage by stage. The workflow stores what passes between these functions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from neurofuse.classification.base import Classifier
+from neurofuse.data import Array, Dataset
+from neurofuse.metrics import Criterion
+from neurofuse.search.choice import Choice, Fold, choose
+from neurofuse.search.model import Member, Model
+from neurofuse.selection.base import Selection, Selector, Training
+from neurofuse.splits import Split
+from neurofuse.transforms.base import Chains, FittedSteps, fit_steps
+
+
+@dataclass(frozen=True)
+class Method:
+    selector: Selector
+    classifier: Classifier
+    criterion: Criterion = "margin"
+
+
+@dataclass(frozen=True)
+class NestedSelection:
+    outer: Sequence[Sequence[Selection]]
+    """By target and grid point."""
+    inner: Sequence[Array]
+    """Each inner split's multipliers, by target, grid point and feature."""
+
+
+def scale(chains: Chains, dataset: Dataset, split: Split) -> list[FittedSteps]:
+    """The Steps of the split, then of each inner split."""
+    return [fit_steps(chains, dataset.blocks, each.train) for each in split.nested]
+
+
+def scaled_training(dataset: Dataset, split: Split, steps: FittedSteps, separate: bool) -> Training:
+    blocks = steps.apply(dataset.blocks, split.train)
+    targets, persons = dataset.targets[:, split.train], dataset.persons[split.train]
+    return Training(blocks, targets, persons, split.seed, separate)
+
+
+def scaled_fold(dataset: Dataset, split: Split, steps: FittedSteps, separate: bool) -> Fold:
+    training = scaled_training(dataset, split, steps, separate)
+    return Fold(training, steps.apply(dataset.blocks, split.test), dataset.targets[:, split.test])
+
+
+def select(
+    selector: Selector, separate: bool, dataset: Dataset, split: Split, steps: Sequence[FittedSteps]
+) -> NestedSelection:
+    outer, *inner = (
+        selector.select(scaled_training(dataset, each, fitted, separate))
+        for each, fitted in zip(split.nested, steps, strict=True)
+    )
+    multipliers = [np.array([[s.multipliers for s in row] for row in fold]) for fold in inner]
+    return NestedSelection(outer, multipliers)
+
+
+def fit(
+    method: Method,
+    dataset: Dataset,
+    split: Split,
+    steps: Sequence[FittedSteps],
+    selection: NestedSelection,
+) -> tuple[Model, list[Choice]]:
+    """Choose on the inner splits, then fit that choice on the split's training rows."""
+    classifier = method.classifier
+    outer, *inner = (
+        scaled_fold(dataset, each, fitted, classifier.separates_modalities)
+        for each, fitted in zip(split.nested, steps, strict=True)
+    )
+    members, choices = [], []
+    for target, selections in enumerate(selection.outer):
+        multipliers = [fold[target] for fold in selection.inner]
+        choice = choose(classifier, method.criterion, inner, multipliers, target)
+        chosen, point = selections[choice.selector_index], choice.classifier_point
+        fitted = classifier.fit(outer.examples(target, chosen.multipliers), point)
+        selector_point = method.selector.points()[choice.selector_index]
+        members.append(Member(selector_point, chosen, point, fitted))
+        choices.append(choice)
+    return Model(list(dataset.blocks), steps[0], classifier, members), choices
+
+
+def fit_model(method: Method, chains: Chains, dataset: Dataset, split: Split) -> Model:
+    """All stages in memory."""
+    steps = scale(chains, dataset, split)
+    separate = method.classifier.separates_modalities
+    selection = select(method.selector, separate, dataset, split, steps)
+    return fit(method, dataset, split, steps, selection)[0]

@@ -1,0 +1,1 @@
+"""One module per job: read artifacts, call the science, write artifacts."""

@@ -1,0 +1,49 @@
+"""Runs a stage function from a rule's command line.
+
+The command is `script.py --log FILE --name PATH...`, with the job's settings as JSON on standard
+input. Both become the function's keyword arguments, converted by its annotations.
+"""
+
+import argparse
+import inspect
+import json
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import get_origin
+
+from pydantic import validate_call
+
+from neurofuse.errors import UserError
+from neurofuse.stages.failures import record_failure
+
+
+def main(stage: Callable[..., None]) -> None:
+    settings = json.load(sys.stdin)
+    parser = argparse.ArgumentParser(allow_abbrev=False)
+    parser.add_argument("--log", type=Path, required=True)
+    for name, parameter in inspect.signature(stage).parameters.items():
+        if name not in settings["arguments"]:
+            many = get_origin(parameter.annotation) is list
+            parser.add_argument(f"--{name}", nargs="*" if many else None, required=True)
+    paths = vars(parser.parse_args())
+    log, started = paths.pop("log"), time.perf_counter()
+    with log.open("w", encoding="utf-8") as sys.stderr:
+        print(json.dumps(settings, indent=2), file=sys.stderr, flush=True)
+        try:
+            validate_call(stage)(**settings["arguments"], **paths)
+        except Exception as error:
+            traceback.print_exc()
+            record_failure(log, _explanation(error, log))
+            sys.exit(1)
+        print(f"Finished in {time.perf_counter() - started:.2f} s.", file=sys.stderr)
+
+
+def _explanation(error: Exception, log: Path) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    passing = isinstance(error, OSError | MemoryError)
+    advice = "Put that right and run again" if passing else "This is a fault in neurofuse"
+    return f"{type(error).__name__}: {error}. {advice}; the log is {log.resolve()}"

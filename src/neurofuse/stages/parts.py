@@ -1,0 +1,24 @@
+"""How work is shared among jobs."""
+
+import zlib
+from typing import NamedTuple
+
+
+class Part(NamedTuple):
+    number: int
+    total: int
+
+    def __str__(self) -> str:
+        return f"{self.number}-of-{self.total}"
+
+    @classmethod
+    def parse(cls, text: str) -> "Part":
+        return cls(*map(int, text.split("-of-")))
+
+    def holds(self, id_: str) -> bool:
+        """Scans go by a hash of the id, so that a new one disturbs a single part."""
+        return zlib.crc32(id_.encode()) % self.total == self.number - 1
+
+    def share(self, count: int) -> range:
+        """Folds go in consecutive runs."""
+        return range((self.number - 1) * count // self.total, self.number * count // self.total)

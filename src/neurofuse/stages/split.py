@@ -1,0 +1,62 @@
+"""Stage `splits`: a task's people, their features and their folds."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from neurofuse.cohort.people import require_people, task_classes
+from neurofuse.config.study import ParticipantsTable, Task
+from neurofuse.data import Dataset
+from neurofuse.errors import UserError
+from neurofuse.io.artifacts import write_tsv
+from neurofuse.splits import Folds, class_size_problems
+from neurofuse.stages.modality import read_modality
+from neurofuse.stages.task import TaskData
+
+
+def run(
+    base: Path,
+    where: str,
+    participants: ParticipantsTable,
+    task: Task,
+    modalities: list[str],
+    folds: Folds,
+    seed: int,
+    stored: list[Path],
+    dataset: Path,
+    splits: Path,
+    classes: Path,
+) -> None:
+    everyone = require_people(participants, base)
+    names, class_of = task_classes(task, {person.label for person in everyone})
+    listed = [person for person in everyone if person.label in class_of]
+    loaded = dict(zip(modalities, map(read_modality, stored), strict=True))
+    fate = {}
+    for person in listed:
+        statuses = {lost[person.id] for _, _, lost in loaded.values() if person.id in lost}
+        fate[person.id] = "excluded" if person.excluded else min(statuses, default="analysed")
+    members = [person for person in listed if fate[person.id] == "analysed"]
+    labels = np.array([class_of[person.label] for person in members], int)
+    persons = np.unique([person.person for person in members], return_inverse=True)[1]
+    if problems := class_size_problems(labels, persons, names, folds):
+        raise UserError(*(f"{where}: {p} participants.tsv says who was lost." for p in problems))
+
+    ids = np.array([person.id for person in members])
+    blocks = {m: block.rows(np.searchsorted(has, ids)) for m, (has, block, _) in loaded.items()}
+    data = TaskData(
+        Dataset(ids, persons, labels, names, blocks), [p.label for p in members], folds, seed
+    )
+    data.write(dataset)
+    tested = sorted((s.repeat, row, s.fold) for s in data.splits for row in s.test.tolist())
+    rows = ((members[row].id, repeat, fold) for repeat, row, fold in tested)
+    write_tsv(splits, ["participant_id", "repeat", "fold"], rows)
+
+    fates = ["analysed", "missing", "failed", "excluded"]
+    counts = Counter((class_of[person.label], fate[person.id]) for person in listed)
+    by_class = [[counts[index, each] for each in fates] for index in range(len(names))]
+    summary = [
+        [name, sum(row), *row, len(set(persons[labels == index]))]
+        for index, (name, row) in enumerate(zip(names, by_class, strict=True))
+    ]
+    write_tsv(classes, ["class", "listed", *fates, "persons"], summary)

@@ -1,0 +1,95 @@
+"""Stage `classify`: a method's outer folds, joined into its tables."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neurofuse.data import Dataset
+from neurofuse.io.artifacts import read_tree, write_records, write_tsv
+from neurofuse.metrics import predicted_labels
+from neurofuse.stages.task import TaskData
+
+Outcomes = Sequence[Mapping[str, Any]]
+
+
+def run(
+    modalities: list[str],
+    dataset: Path,
+    folds: list[Path],
+    predictions: Path,
+    parameters: Path,
+    selected: Path,
+    regions: Path,
+) -> None:
+    task = TaskData.read(dataset)
+    data = task.dataset.only(modalities)
+    outcomes = [outcome for path in folds for outcome in read_tree(path)]
+    write_records(predictions, _predictions(task, outcomes))
+    write_records(
+        parameters,
+        [
+            {"repeat": outcome["repeat"], "fold": outcome["fold"], "class": name}
+            | member["parameters"]
+            for outcome in outcomes
+            for name, member in zip(data.target_names, outcome["members"], strict=True)
+        ],
+    )
+    names = [(m, name) for m, block in data.blocks.items() for name in block.features.tolist()]
+    header = ["repeat", "fold", "class", "modality", "feature", "weight", "coefficient"]
+    write_tsv(selected, header, _selected(data, names, outcomes))
+    header = ["modality", "feature", "frequency", "weight", "coefficient", "class"]
+    write_tsv(regions, header, _regions(data, names, outcomes))
+
+
+def _predictions(task: TaskData, outcomes: Outcomes) -> list[dict[str, Any]]:
+    data, records = task.dataset, []
+    for outcome in outcomes:
+        scores = outcome["scores"]
+        for row, label, own in zip(
+            outcome["rows"], predicted_labels(scores), scores.T, strict=True
+        ):
+            by_class = dict(zip(data.target_names, own, strict=True)) if len(own) > 1 else {}
+            records.append(
+                {
+                    "participant_id": str(data.ids[row]),
+                    "repeat": outcome["repeat"],
+                    "fold": outcome["fold"],
+                    "label": task.table_labels[row],
+                    "predicted": data.classes[label],
+                    "score": own.max(),
+                    "class": data.classes[data.labels[row]],
+                    **{f"score_{name}": score for name, score in by_class.items()},
+                }
+            )
+    return sorted(records, key=lambda record: (record["repeat"], record["participant_id"]))
+
+
+def _selected(
+    data: Dataset, names: Sequence[tuple[str, str]], outcomes: Outcomes
+) -> Iterator[list]:
+    for outcome in outcomes:
+        for target, member in zip(data.target_names, outcome["members"], strict=True):
+            columns = outcome["columns"], member["weights"], member["coefficients"]
+            kept = (column[member["kept"]].tolist() for column in columns)
+            for column, *weights in zip(*kept, strict=True):
+                yield [outcome["repeat"], outcome["fold"], target, *names[column], *weights]
+
+
+def _regions(data: Dataset, names: Sequence[tuple[str, str]], outcomes: Outcomes) -> Iterator[list]:
+    """Means over outer folds, where a dropped feature counts as 0. The steadiest come first."""
+    offered = np.unique(np.concatenate([outcome["columns"] for outcome in outcomes]))
+    for index, target in enumerate(data.target_names):
+        totals = np.zeros((3, len(names)))
+        for outcome in outcomes:
+            member = outcome["members"][index]
+            totals[:, outcome["columns"]] += (
+                member["kept"],
+                member["weights"],
+                member["coefficients"],
+            )
+        frequency, weight, coefficient = totals[:, offered] / len(outcomes)
+        weight = np.where(np.isnan(weight), coefficient, weight)
+        for k in np.lexsort((-np.abs(weight), -frequency)):
+            yield [*names[offered[k]], frequency[k], weight[k], coefficient[k], target]

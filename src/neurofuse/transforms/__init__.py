@@ -1,0 +1,6 @@
+"""Steps: what is fitted on training rows before selection, and then applied to any rows."""
+
+from neurofuse.settings import Registry
+from neurofuse.transforms.base import Step
+
+STEPS: Registry[Step] = Registry("step", __name__, zscore="scaling:ZScore")

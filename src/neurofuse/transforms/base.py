@@ -1,0 +1,56 @@
+"""What a Step provides, and how a modality's Steps chain."""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from neurofuse.data import Array, Block
+from neurofuse.settings import Settings
+
+State = dict[str, Array]
+
+
+class Step(Settings):
+    @abstractmethod
+    def fit(self, training: Block) -> State: ...
+
+    @abstractmethod
+    def apply(self, state: State, block: Block) -> Block:
+        """Transform each row on its own."""
+
+
+Chains = Mapping[str, Sequence[Step]]
+"""Each modality's Steps, in order."""
+
+
+@dataclass(frozen=True)
+class FittedSteps:
+    chains: Chains
+    states: Mapping[str, Sequence[State]]
+
+    def apply(self, blocks: Mapping[str, Block], rows: Array | None = None) -> dict[str, Block]:
+        prepared = {}
+        for modality, block in blocks.items():
+            block = block if rows is None else block.rows(rows)
+            for step, state in zip(self.chains[modality], self.states[modality], strict=True):
+                block = step.apply(state, block)
+            prepared[modality] = block
+        return prepared
+
+    def surviving(self, blocks: Mapping[str, Block]) -> dict[str, Array]:
+        """The positions of each modality's features that come out of its Steps."""
+        numbered = {m: Block(b.values[:0], np.arange(len(b.features))) for m, b in blocks.items()}
+        return {modality: block.features for modality, block in self.apply(numbered).items()}
+
+
+def fit_steps(chains: Chains, blocks: Mapping[str, Block], rows: Array) -> FittedSteps:
+    """Fit on these rows alone, each Step on the output of the one before."""
+    states: dict[str, list[State]] = {modality: [] for modality in blocks}
+    for modality, block in blocks.items():
+        block = block.rows(rows)
+        for step in chains[modality]:
+            states[modality].append(step.fit(block))
+            block = step.apply(states[modality][-1], block)
+    return FittedSteps(chains, states)

@@ -1,0 +1,42 @@
+"""Rules that every selector and classifier obeys. A newly registered one is tested here too."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from neurofuse.classification import CLASSIFIERS
+from neurofuse.search.nested import fit_model
+from neurofuse.selection import SELECTORS
+from tests.studies import chains_of, dataset_of, mean_auc, method_of, simulate, splits_of
+
+METHODS = [f"{selector}-mksvm" for selector in SELECTORS]
+METHODS += [f"lasso-{classifier}" for classifier in CLASSIFIERS if classifier != "mksvm"]
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_wrecking_one_test_row_changes_no_other_score_in_its_fold(name):
+    data = simulate(widths=(12, 12, 3))
+    data.blocks["m0"].values[::7, 1] = np.nan
+    split = splits_of(data)[0]
+    victim = split.test[0]
+    matrices = {modality: block.values.copy() for modality, block in data.blocks.items()}
+    matrices["m0"][victim], matrices["m1"][victim], matrices["m2"][victim] = 1e9, np.nan, -1e9
+    labels = data.labels.copy()
+    labels[victim] = 1 - labels[victim]
+    wrecked = replace(dataset_of(matrices, data.labels), labels=labels)
+    before, after = (
+        fit_model(method_of(name), chains_of(d), d, split).score(d.rows(split.test).blocks)[0]
+        for d in (data, wrecked)
+    )
+    np.testing.assert_array_equal(before[1:], after[1:])
+    assert np.ptp(before) > 0
+    assert np.isfinite(after).all()
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_sixty_people_with_two_thousand_noise_features_score_at_chance(name):
+    # Selecting before splitting scores above 0.95 here. The mean's standard error is 0.05.
+    noise = (simulate(seed, widths=(1000, 1000), planted=0) for seed in range(4))
+    aucs = [mean_auc(method_of(name), data, folds=3, inner_folds=2) for data in noise]
+    assert np.mean(aucs) == pytest.approx(0.5, abs=0.13)

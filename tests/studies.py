@@ -1,0 +1,71 @@
+"""Small simulated Datasets, and cross-validation in memory."""
+
+import numpy as np
+
+from neurofuse.classification import CLASSIFIERS
+from neurofuse.data import Block, Dataset
+from neurofuse.evaluation.performance import Performance
+from neurofuse.search.nested import Method, fit_model
+from neurofuse.selection import SELECTORS
+from neurofuse.selection.base import Training
+from neurofuse.splits import Folds, nested_splits
+from neurofuse.transforms.scaling import ZScore
+
+
+def dataset_of(matrices, labels, persons=None, shared_names=True):
+    blocks = {
+        name: Block(x, np.array([f"{'r' if shared_names else name}{j}" for j in range(x.shape[1])]))
+        for name, x in matrices.items()
+    }
+    rows = np.arange(len(labels))
+    classes = tuple(f"class{index}" for index in np.unique(labels))
+    ids = np.array([f"p{row:04}" for row in rows])
+    return Dataset(ids, rows if persons is None else persons, labels, classes, blocks)
+
+
+def simulate(seed=0, sizes=(30, 30), widths=(20, 20), planted=4, shift=1.0):
+    """Unit noise, with `planted` regions of its own shifted in each class but the first."""
+    rng = np.random.default_rng(seed)
+    labels = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    matrices = {f"m{m}": rng.normal(size=(len(labels), width)) for m, width in enumerate(widths)}
+    for x in matrices.values():
+        for label in range(1, len(sizes)):
+            x[labels == label, (label - 1) * planted : label * planted] += shift
+    return dataset_of(matrices, labels)
+
+
+def training_of(dataset, separate=True, seed=0):
+    blocks = {name: ZScore().apply(ZScore().fit(b), b) for name, b in dataset.blocks.items()}
+    return Training(blocks, dataset.targets, dataset.persons, seed, separate)
+
+
+def method_of(name, criterion=None, **grids):
+    selector, classifier = name.split("-")
+    return Method(
+        SELECTORS[selector](**grids.get(selector, {})),
+        CLASSIFIERS[classifier](**grids.get(classifier, {})),
+        *[criterion] if criterion else [],
+    )
+
+
+def chains_of(dataset):
+    return {name: [ZScore()] for name in dataset.blocks}
+
+
+def splits_of(dataset, folds=5, repeats=1, inner_folds=3, seed=0):
+    settings = Folds(folds=folds, repeats=repeats, inner_folds=inner_folds)
+    return nested_splits(dataset.labels, dataset.persons, settings, seed)
+
+
+def cross_validate(method, dataset, **folds):
+    """The Performance, and each outer fold's Model."""
+    models, scored = [], {}
+    for split in splits_of(dataset, **folds):
+        models.append(fit_model(method, chains_of(dataset), dataset, split))
+        test = dataset.rows(split.test)
+        scored[split.repeat, split.fold] = test.labels, models[-1].score(test.blocks)
+    return Performance(dataset.classes, scored), models
+
+
+def mean_auc(method, dataset, **folds):
+    return cross_validate(method, dataset, **folds)[0].per_fold["auc"].mean()

@@ -1,0 +1,37 @@
+"""The demo and the example configs, whole."""
+
+import shutil
+
+import pytest
+
+from neurofuse.demo.synthetic import PLANTED
+from neurofuse.io.artifacts import read_records
+from neurofuse.paths import WORKFLOW
+from tests.folders import aucs, neurofuse
+
+
+def test_the_demo_finds_its_planted_regions_and_gains_from_fusion(tmp_path):
+    assert "synthetic" in neurofuse("demo", tmp_path)
+    results = tmp_path / "results" / "demo"
+    figures = aucs(results)
+    single = [auc for method, auc in figures.items() if "@" in method]
+    assert len(single) == 5
+    assert min(auc for method, auc in figures.items() if "@" not in method) > max(single)
+    planted = {region for regions in PLANTED.values() for region in regions}
+    for method in "group_lasso-mksvm", "mfcc-mksvm":
+        regions = read_records(results / "tasks" / "ad_vs_cn" / method / "regions.tsv")
+        ranked = list(dict.fromkeys(r["feature"] for r in regions if r["modality"] != "csf"))
+        assert set(ranked[:8]) <= planted
+    assert "Nothing to be done" in neurofuse("demo", tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("example", "cohort", "people", "least_auc"),
+    [("csf", "csf", 333, 0.87), ("abide_freesurfer", "abide", 1035, 0.62), ("abide_networks", "abide", 100, 0.4)],
+)
+def test_examples_on_real_data(tmp_path, real_data, example, cohort, people, least_auc):
+    (tmp_path / cohort).symlink_to(real_data / cohort)
+    config = shutil.copy(WORKFLOW / "config" / "examples" / f"{example}.yaml", tmp_path)
+    assert f"\n{people} of " in neurofuse("run", config)
+    assert min(aucs(tmp_path / "results" / cohort).values()) >= least_auc
