@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo lint test test-slow
+.PHONY: install demo lint test test-slow bench
 
 install: $(INSTALLED)
 
@@ -25,3 +25,13 @@ test: lint
 
 test-slow: install
 	$(BIN)/pytest -q -n auto -m slow
+
+# Peers get an environment of their own, since Snakemake's pins would hold nilearn back.
+.venv-peers:
+	$(PYTHON) -m venv $@
+	$@/bin/python -m pip install --quiet --requirement benchmarks/peers.txt
+
+bench: install .venv-peers
+	for name in regional_values betweenness group_lasso forest nested_search; do \
+		$(BIN)/python -m benchmarks.$$name || exit; \
+	done

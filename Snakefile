@@ -11,11 +11,7 @@ from neurofuse.plan.workflow import open_workflow
 min_version("9.27")
 
 # neurofuse reads the config files itself, since YAML's own typing would change labels and ids.
-PLAN = open_workflow(
-    workflow.configfiles,
-    workflow.config_settings.config,
-    workflow.dag_settings.targets if workflow.is_main_process and workflow.dag_settings else None,
-)
+PLAN = open_workflow(workflow.configfiles, workflow.config_settings.config)
 BASE = PLAN.study.base
 RUN = shlex.join([sys.executable, "-P", os.path.join(workflow.basedir, "scripts")])
 
@@ -56,7 +52,7 @@ onstart:
 
 
 onsuccess:
-    PLAN.on_success()
+    PLAN.on_success(workflow.dag_settings.targets)
 
 
 onerror:

@@ -13,7 +13,7 @@ from neurofuse.io.tables import read_table
 from neurofuse.metrics import CRITERIA
 from tests.studies import cross_validate, dataset_of, method_of, simulate
 
-DRAWS = 12
+DRAWS = 20
 
 
 def subsample(matrices, labels, size):
@@ -31,11 +31,20 @@ def cohorts():
     yield "breast cancer, 80", subsample({k: x[:, k : k + 10] for k in (0, 10, 20)}, y, 80)
     if folder := os.environ.get("NEUROFUSE_TEST_DATA"):
         csf = read_table(Path(folder, "csf/alzheimer_csf.csv"), "participant_id")
-        matrices = {"assays": csf.numbers(csf.names[1:125]), "core": csf.numbers(csf.names[126:129])}
-        yield "CSF, 150", subsample(matrices, (np.array(csf.text("diagnosis")) == "Impaired") * 1, 150)
+        matrices = {
+            "assays": csf.numbers(csf.names[1:125]),
+            "core": csf.numbers(csf.names[126:129]),
+        }
+        yield (
+            "CSF, 150",
+            subsample(matrices, (np.array(csf.text("diagnosis")) == "Impaired") * 1, 150),
+        )
         people = read_table(Path(folder, "abide/Phenotypic_V1_0b_preprocessed1.csv"), "FILE_ID")
         matrices = {}
-        for key, name in ("Measure:volume", "aseg_table"), ("lh.aparc.thickness", "lh.aparc_table_thickness"):
+        for key, name in (
+            ("Measure:volume", "aseg_table"),
+            ("lh.aparc.thickness", "lh.aparc_table_thickness"),
+        ):
             table = read_table(Path(folder, f"abide/freesurfer/{name}.tsv"), key)
             matrices[name] = table.numbers(table.names[1:])[np.argsort(table.text(key))]
         for title, column in ("ABIDE autism, 300", "DX_GROUP"), ("ABIDE sex, 300", "SEX"):
@@ -52,8 +61,12 @@ def main():
         rows[title] = []
         for criterion in CRITERIA:
             method = method_of("group_lasso-mksvm", criterion)
-            runs = [cross_validate(method, draw(s), inner_folds=5)[0].per_fold for s in range(DRAWS)]
-            rows[title].append([np.mean([r[k] for r in runs]) for k in ("auc", "balanced_accuracy")])
+            runs = [
+                cross_validate(method, draw(s), inner_folds=5)[0].per_fold for s in range(DRAWS)
+            ]
+            rows[title].append(
+                [np.mean([r[k] for r in runs]) for k in ("auc", "balanced_accuracy")]
+            )
     for title, figures in {**rows, "mean": np.mean(list(rows.values()), axis=0)}.items():
         print(f"| {title} |", " | ".join(f"{a:.3f} / {b:.3f}" for a, b in figures), "|")
 

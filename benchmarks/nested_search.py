@@ -45,15 +45,16 @@ def peer_search(modalities, y, splits):
         return svc.fit(kernel[: len(train)], y[train]).decision_function(kernel[len(train) :])
 
     def search(outer, *inner):
-        loss = np.zeros((len(RATIOS), len(BETAS), len(COSTS)))
+        merit = np.zeros((len(RATIOS), len(BETAS), len(COSTS)))
         for train, test in inner:
             for r, (first, second) in enumerate(kernels_by_ratio(train, test)):
                 for b, beta in enumerate(BETAS):
                     kernel = beta * first + (1 - beta) * second
                     for c, cost in enumerate(COSTS):
-                        hinge = np.maximum(0, 1 - y[test] * scores(kernel, train, cost)) ** 2
-                        loss[r, b, c] += hinge[y[test] > 0].mean() + hinge[y[test] < 0].mean()
-        r, b, c = np.unravel_index(loss.argmin(), loss.shape)
+                        s, positive = scores(kernel, train, cost), y[test] > 0
+                        size = np.sqrt(np.mean(s[positive] ** 2) + np.mean(s[~positive] ** 2))
+                        merit[r, b, c] += (s[positive].mean() - s[~positive].mean()) / size
+        r, b, c = np.unravel_index(merit.argmax(), merit.shape)
         first, second = kernels_by_ratio(*outer)[r]
         return scores(BETAS[b] * first + (1 - BETAS[b]) * second, outer[0], COSTS[c])
 

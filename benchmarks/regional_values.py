@@ -6,7 +6,8 @@ from pathlib import Path
 
 import nibabel as nib
 import numpy as np
-from harness import best_time, ours, peer, report
+
+from benchmarks.harness import best_time, ours, peer, report
 
 AAL = Path(__file__).resolve().parents[1] / "atlases" / "aal" / "aal.nii.gz"
 SHAPE = (91, 109, 91)
@@ -40,7 +41,7 @@ def with_neurofuse(path, repeats):
 
     kind, atlas = Perfusion(kind="cbf", path=""), bundled_atlas("aal116")
     if nib.load(path).ndim == 3:
-        return best_time(lambda: kind.measure({"path": path}, atlas).values, repeats)
+        return best_time(lambda: kind.extract({"path": path}, atlas).values, repeats)
     return best_time(lambda: kind.regional_series(path, atlas).means, repeats)
 
 

@@ -9,15 +9,13 @@ rule list_scans:
     input:
         rules.mark_records.output,
     output:
-        ids="{cohort}/cohort/ids.tsv",
-        scans="{cohort}/cohort/scans.tsv",
+        "{cohort}/scans.tsv",
     log:
         "{cohort}/logs/list_scans.log",
     params:
         lambda w: PLAN[w.cohort].list_scans(),
     shell:
-        "{RUN}/list_scans.py --log {log:q} --base {BASE:q}"
-        " --ids {output.ids:q} --scans {output.scans:q} <<< {params:q}"
+        "{RUN}/list_scans.py --log {log:q} --table {output:q} <<< {params:q}"
 
 
 rule record_provenance:
@@ -39,4 +37,5 @@ rule record_provenance:
 # deleted one, and so would miss a change in its settings.
 rule cohort:
     input:
+        rules.mark_records.output,
         PLAN.per_cohort(*rules.list_scans.output, *rules.record_provenance.output),

@@ -1,10 +1,8 @@
-# The lists of ids and scans are ancient(): each job's params cover its own share of them.
-
-
+# Each job gets its own share of the scans in params. As an ancient() input, the list of scans would
+# hide this rule's own changes from Snakemake whenever the list changed too.
 rule extract_scans:
     input:
         rules.mark_records.output,
-        scans=ancient(rules.list_scans.output.scans),
     output:
         "{cohort}/work/extractions/{modality}/{part}.npz",
     log:
@@ -12,7 +10,7 @@ rule extract_scans:
     params:
         lambda w: PLAN[w.cohort].extract(w.modality, w.part),
     shell:
-        "{RUN}/extract_scans.py --log {log:q} --base {BASE:q} --scans {input.scans:q}"
+        "{RUN}/extract_scans.py --log {log:q} --base {BASE:q}"
         " --series {wildcards.cohort:q}/timeseries/{wildcards.modality:q}"
         " --extractions {output:q} <<< {params:q}"
 
@@ -27,7 +25,6 @@ MODALITY_FILES = {
 rule collect_features:
     input:
         rules.mark_records.output,
-        ids=ancient(rules.list_scans.output.ids),
         extractions=lambda w: expand(
             rules.extract_scans.output, part=PLAN[w.cohort].scan_parts(w.modality), **w
         ),
@@ -38,7 +35,7 @@ rule collect_features:
     params:
         lambda w: PLAN[w.cohort].collect(w.modality),
     shell:
-        "{RUN}/collect_features.py --log {log:q} --base {BASE:q} --ids {input.ids:q}"
+        "{RUN}/collect_features.py --log {log:q} --base {BASE:q}"
         " --extractions {input.extractions:q}"
         " --series {wildcards.cohort:q}/timeseries/{wildcards.modality:q}"
         " --features {output.features:q} --qc {output.qc:q} --stored {output.stored:q}"

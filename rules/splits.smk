@@ -1,10 +1,6 @@
 rule split_task:
     input:
-        lambda w: expand(
-            MODALITY_FILES["stored"],
-            cohort=w.cohort,
-            modality=PLAN[w.cohort].task_modalities(w.task),
-        ),
+        lambda w: PLAN.task_features(MODALITY_FILES["stored"], w.cohort, w.task),
     output:
         dataset="{cohort}/work/tasks/{task}/dataset.npz",
         splits="{cohort}/tasks/{task}/splits.tsv",

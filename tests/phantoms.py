@@ -82,4 +82,4 @@ def measure(name, path, atlas=AAL90, **keys):
     files = {role: file for role, file in modality.companions(path).items() if file.exists()}
     files |= {role: Path(file) for role, file in modality.shared_files().items()}
     files["path"] = path
-    return modality.derive(modality.measure(files, atlas), files, atlas)
+    return modality.derive(modality.extract(files, atlas), files, atlas)

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as sk
 
-from neurofuse.metrics import CRITERIA, fold_metrics, margin
+from neurofuse.metrics import CRITERIA, correlation, fold_metrics
 
 
 @given(st.integers(0, 999), st.integers(2, 30))
@@ -20,11 +20,10 @@ def test_criteria_match_scikit_learn_with_ties(seed, n):
         np.testing.assert_allclose(CRITERIA[name](y, grid), [oracle(s) for s in grid], atol=1e-12)
 
 
-def test_the_margin_weighs_classes_equally():
+def test_the_correlation_weighs_classes_equally_and_ignores_scale():
     y = np.array([1, -1, -1, -1])
-    assert margin(y, np.array([[0, 0, 0, 0], [2, -1, -1, -3], [0.5, -1, -1, -1]])) == pytest.approx(
-        [0, 1, 1 - 0.25 / 2]
-    )
+    scores = np.array([0 * y, 3 * y, -y, [1, 1, 1, 1], [0, -2, -2, -2]])
+    assert correlation(y, scores) == pytest.approx([0, 1, -1, 0, np.sqrt(0.5)])
 
 
 def test_fold_metrics_of_a_hand_case():

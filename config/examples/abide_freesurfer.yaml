@@ -1,7 +1,6 @@
 # Autism from FreeSurfer tables, in 1,035 people of ABIDE I (Di Martino et al. 2014). Put this
 # file beside an `abide` folder that holds the phenotypes and the *stats2table output.
 methods: [none-svm, none-mksvm, group_lasso-mksvm]
-validation: {repeats: 1}
 
 cohorts:
   abide:

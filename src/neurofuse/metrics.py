@@ -37,14 +37,20 @@ def balanced_accuracy(y: Array, scores: Array) -> Array:
     return np.mean(((scores > 0) == (y > 0)) * balancing_weights(y), axis=-1)
 
 
-def margin(y: Array, scores: Array) -> Array:
-    """One minus the class-balanced squared hinge loss: 0 for no opinion, 1 at best."""
-    return 1 - np.mean(np.maximum(0, 1 - y * scores) ** 2 * balancing_weights(y), axis=-1)
+def correlation(y: Array, scores: Array) -> Array:
+    """Between scores and +-1 labels, with classes weighted equally and scores not centred.
+
+    Unlike AUC it is smooth and minds the threshold. Unlike a loss it ignores the scores' scale,
+    and so does not favour a timid model where the signal is weak.
+    """
+    weights = balancing_weights(y) / len(y)
+    size = np.sqrt(scores**2 @ weights)
+    return scores @ (y * weights) / np.where(size > 0, size, 1)
 
 
-Criterion = Literal["margin", "auc", "balanced_accuracy", "accuracy"]
+Criterion = Literal["correlation", "auc", "balanced_accuracy", "accuracy"]
 CRITERIA: dict[Criterion, Callable[[Array, Array], Array]] = {
-    "margin": margin,
+    "correlation": correlation,
     "auc": auc,
     "balanced_accuracy": balanced_accuracy,
     "accuracy": accuracy,

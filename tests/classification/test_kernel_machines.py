@@ -15,13 +15,17 @@ from tests.studies import simulate, training_of
 def problem(seed=0):
     training = training_of(simulate(seed, sizes=(45, 25), widths=(30, 3), planted=2))
     x, y = {m: block.values for m, block in training.blocks.items()}, training.targets[0]
-    train, test = ({m: values[rows] for m, values in x.items()} for rows in (slice(50), slice(50, 70)))
+    train, test = (
+        {m: values[rows] for m, values in x.items()} for rows in (slice(50), slice(50, 70))
+    )
     return Examples(train, y[:50], np.arange(50), 0), test
 
 
 def svc_scores(examples, test, scales, cost, class_weight):
     def joined(x):
-        return np.hstack([values * np.sqrt(s) for values, s in zip(x.values(), scales, strict=True)])
+        return np.hstack(
+            [values * np.sqrt(s) for values, s in zip(x.values(), scales, strict=True)]
+        )
 
     svc = SVC(kernel="linear", C=cost, class_weight=class_weight, tol=1e-9)
     return svc.fit(joined(examples.x), examples.y).decision_function(joined(test))

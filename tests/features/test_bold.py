@@ -38,7 +38,7 @@ def write_run(path, signals, tr=2, unit="sec"):
 
 @pytest.fixture(scope="module")
 def measured(tmp_path_factory):
-    return kind().measure(write_run(tmp_path_factory.mktemp("bold") / "a.nii", SIGNALS), ATLAS)
+    return kind().extract(write_run(tmp_path_factory.mktemp("bold") / "a.nii", SIGNALS), ATLAS)
 
 
 @pytest.fixture
@@ -63,8 +63,8 @@ def test_measure_ignores_every_derive_key_and_converts_milliseconds(measured, tm
     keys = {"tr": 1, "window_s": 30, "step_s": 9, "densities": 0.2, "weighted": True}
     keys |= {"drop_volumes": 0, "detrend": False, "high_pass_hz": None, "low_pass_hz": 0.1}
     keys |= {"confounds": "{subject}.tsv", "confound_columns": "csf"}
-    assert set(keys) == Bold.derive_keys
-    again = kind(**keys).measure(write_run(tmp_path / "a.nii", SIGNALS, 2000, "msec"), ATLAS)
+    assert {*keys, "sidecar"} == Bold.derive_keys
+    again = kind(**keys).extract(write_run(tmp_path / "a.nii", SIGNALS, 2000, "msec"), ATLAS)
     np.testing.assert_array_equal(again.series, measured.series)
     assert again.quality == measured.quality
 

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from pydantic import ValidationError
 
 from neurofuse.errors import UnusableScan, UserError
 from tests.phantoms import AAL90, aal_image, kind, measure, painted, region, save
@@ -50,16 +49,8 @@ def test_other_names_give_volumes_unless_the_config_objects(name):
 def test_the_real_name_counts_when_the_pattern_hides_it(tmp_path):
     path = save(tmp_path / "wp1a.nii", *painted(0.5))
     with pytest.raises(UnusableScan, match="unmodulated"):
-        kind("gm", "{subject}.nii").measure({"path": path}, AAL90)
+        kind("gm", "{subject}.nii").extract({"path": path}, AAL90)
 
 
 def test_a_map_scaled_to_255_is_flagged(tmp_path):
     assert "implausible" in measure("gm", save(tmp_path / "a.nii", *painted(128))).flags[0]
-
-
-def test_the_measure_key_survives_a_round_trip():
-    density = kind("gm", measure="density")
-    assert density.model_dump()["measure"] == "density"
-    assert type(density).model_validate(density.model_dump()) == density
-    with pytest.raises(ValidationError, match="'volume' or 'density'"):
-        kind("gm", measure="thickness")

@@ -23,7 +23,7 @@ def kind(**keys):
 def extract(path, atlas=AAL90, **keys):
     table = kind(**keys)
     files = {"path": path} | {role: p for role, p in table.companions(path).items() if p.exists()}
-    return table.derive(table.measure(files, atlas), files, atlas)
+    return table.derive(table.extract(files, atlas), files, atlas)
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ def problems_of(config, targets=()):
         ("sead", 1, "sead: unknown key. Did you mean 'seed'?"),
         ("validation.fold", 3, "validation.fold: unknown key. Did you mean 'folds'?"),
         ("validation.folds", 1, "validation.folds: should be greater than or equal to 2"),
-        ("validation.criterion", "f1", "validation.criterion: should be 'margin'"),
+        ("validation.criterion", "f1", "validation.criterion: should be 'correlation'"),
         ("atlas", "aal9", "unknown atlas 'aal9'. Did you mean 'aal90'?"),
         ("atlas.image", "gone.nii", "gone.nii"),
         ("methods", ["mfc-svm"], "unknown selector 'mfc'. Did you mean 'mfcc'?"),

@@ -23,12 +23,15 @@ def plain_scores(data, split, p, beta, cost):
     return svc.decision_function(x[split.test])
 
 
-def plain_margin(labels, scores):
-    losses = np.maximum(0, 1 - (2 * labels - 1) * scores) ** 2
-    return 1 - (losses[labels == 0].mean() + losses[labels == 1].mean()) / 2
+def plain_correlation(labels, scores):
+    patients, controls = scores[labels == 1], scores[labels == 0]
+    size = np.sqrt((np.mean(patients**2) + np.mean(controls**2)) / 2)
+    return (patients.mean() - controls.mean()) / 2 / size
 
 
-@pytest.mark.parametrize(("criterion", "oracle"), [("margin", plain_margin), ("auc", roc_auc_score)])
+@pytest.mark.parametrize(
+    ("criterion", "oracle"), [("correlation", plain_correlation), ("auc", roc_auc_score)]
+)
 def test_the_search_picks_what_a_plain_loop_picks(criterion, oracle):
     data = simulate(sizes=(50, 34), shift=0.9)
     grids = {"ttest": {"p": [0.1, 0.5]}, "mksvm": {"C": [1, 10], "beta_step": 0.25}}

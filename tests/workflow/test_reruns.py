@@ -62,11 +62,7 @@ CHANGES = {
     "method removed": (setting("methods", ["none-svm"]), REPORT | CONFIG, 0),
     "seed": (setting("seed", 1), TASKS | CONFIG, 0),
     "label": (correct_label, TASKS | {"account_for_participants"}, 0),
-    "window": (
-        setting("clinic.modalities.net.window_s", 50),
-        FEATURES | TASKS | CONFIG | {"list_scans"},
-        0,
-    ),
+    "window": (setting("clinic.modalities.net.window_s", 50), FEATURES | TASKS | CONFIG, 0),
     "new person": (add_person, FEATURES | TASKS | {"list_scans"}, 2),
     "older scan": (replace_by_older, FEATURES | TASKS, 1),
     "metrics deleted": (delete("clinic/metrics.tsv"), REPORT, 0),

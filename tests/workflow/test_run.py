@@ -25,7 +25,9 @@ def test_results_have_their_documented_columns(finished):
         "features/gm.tsv": "participant_id a b c d e f",
         "timeseries/net/sub-01.tsv": "a b c d e f",
         "tasks/ad/splits.tsv": "participant_id repeat fold",
-        "tasks/ad/none-svm/predictions.tsv": "participant_id repeat fold label predicted score class",
+        "tasks/ad/none-svm/predictions.tsv": (
+            "participant_id repeat fold label predicted score class"
+        ),
         "tasks/ad/none-svm/regions.tsv": "modality feature frequency weight coefficient class",
         "metrics.tsv": "task method modalities metric value sd ci_low ci_high",
     }.items():
@@ -39,7 +41,9 @@ def test_metrics_follow_from_predictions_on_the_listed_folds(finished):
     assert [{key: row[key] for key in splits[0]} for row in rows] == splits
     assert all((row["score"] > 0) == (row["predicted"] == "AD") for row in rows)
     folds = [[r for r in rows if (r["repeat"], r["fold"]) == (a, b)] for a in "12" for b in "123"]
-    expected = [roc_auc_score([r["label"] == "AD" for r in f], [r["score"] for r in f]) for f in folds]
+    expected = [
+        roc_auc_score([r["label"] == "AD" for r in f], [r["score"] for r in f]) for f in folds
+    ]
     assert aucs(results_of(finished))["group_lasso-mksvm"] == pytest.approx(np.mean(expected))
     assert np.mean(expected) > 0.8
 
@@ -48,7 +52,9 @@ def test_the_stages_give_what_the_search_gives_in_memory(finished):
     data = TaskData.read(results_of(finished) / "work/tasks/ad/dataset.npz").dataset
     method = method_of("group_lasso-mksvm")
     performance, _ = cross_validate(method, data, folds=3, repeats=2, inner_folds=2)
-    rows = read_records(results_of(finished) / "tasks/ad/group_lasso-mksvm/predictions.tsv", ["score"])
+    rows = read_records(
+        results_of(finished) / "tasks/ad/group_lasso-mksvm/predictions.tsv", ["score"]
+    )
     in_memory = np.concatenate([scores[0] for _, scores in performance.folds.values()])
     np.testing.assert_array_equal(np.sort(in_memory), sorted(row["score"] for row in rows))
 
@@ -87,7 +93,9 @@ def test_a_broken_or_absent_scan_costs_that_participant_only(config):
     imaging = {"positive": "AD", "negative": "CN", "modalities": ["gm"]}
     edit_config(config, {"clinic.tasks.gm only": imaging, "clinic.participants.exclude": "sub-04"})
     output = neurofuse("run", config)
-    assert "of 12 CN, 1 missing a modality; of 12 AD, 1 unusable and 1 excluded" in output
+    assert (
+        "labelled CN, 1 missing a modality; of 12 labelled AD, 1 unusable and 1 excluded" in output
+    )
     people = {r["participant_id"]: r for r in read_records(results_of(config) / "participants.tsv")}
     assert list(people) == PEOPLE
     assert (people["sub-02"]["included"], people["sub-02"]["gm"]) == ("false", "failed")
@@ -113,6 +121,14 @@ def test_a_wrong_key_stops_snakemake_before_any_job(tmp_path):
     assert not (tmp_path / "results").exists()
 
 
+def test_small_classes_stop_snakemake_only_where_tasks_are_wanted(config):
+    edit_config(config, {"validation.folds": 13})
+    assert "class 'AD' has 12 usable people" in snakemake(config, status=1)
+    output = snakemake(config, "features")
+    assert "24 of 24 participants included" in output
+    assert "AUC" not in output
+
+
 def test_a_second_cohort_with_its_own_settings_is_added_by_config(config):
     table = {"csf": {"kind": "table", "path": "csf.tsv", "columns": "tau"}}
     cohort = {
@@ -123,7 +139,7 @@ def test_a_second_cohort_with_its_own_settings_is_added_by_config(config):
     }
     edit_config(config, {"cohorts.second": cohort})
     before = (results_of(config) / "report.html").stat().st_mtime_ns
-    snakemake(config)
+    assert "ttest-svm  0." in snakemake(config)
     assert aucs(config.parent / "results" / "second")["ttest-svm"] > 0.8
     assert (results_of(config) / "report.html").stat().st_mtime_ns == before
     assert {path.name for path in (config.parent / "results").glob("[!.]*")} == {"clinic", "second"}

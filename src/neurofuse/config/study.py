@@ -20,7 +20,7 @@ DEFAULT_METHODS = ("none-svm", "none-mksvm", "group_lasso-mksvm", "mfcc-mksvm")
 
 
 class Validation(Folds):
-    criterion: Criterion = "margin"
+    criterion: Criterion = "correlation"
 
 
 class ParticipantsTable(Settings):

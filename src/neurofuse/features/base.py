@@ -31,14 +31,14 @@ class Kind(Settings):
 class ScanKind(Kind):
     """A kind with one file per participant.
 
-    `measure` and `derive` raise UnusableScan for a lasting fault in a participant's files, and
+    `extract` and `derive` raise UnusableScan for a lasting fault in a participant's files, and
     let a passing one (a full disk, a vanished file) propagate. Their results are cached apart.
     """
 
     seconds_per_scan: ClassVar[float] = 0.01
-    """A rough cost, which decides how many jobs share the scans."""
+    """A rough cost apart from reading, which decides how many jobs share the scans."""
     derive_keys: ClassVar[frozenset[str]] = frozenset()
-    """The fields and file roles that `measure` ignores, so that changing one opens no image."""
+    """The fields and file roles that `extract` ignores, so that changing one opens no image."""
 
     def patterns(self) -> dict[str, str]:
         """Each participant's required files, by role, with `{subject}` for the id."""
@@ -48,11 +48,11 @@ class ScanKind(Kind):
         """Raise UserError for settings or shared files that would fail every scan."""
 
     @abstractmethod
-    def measure(self, files: Files, atlas: "Atlas") -> Extraction:
+    def extract(self, files: Files, atlas: "Atlas") -> Extraction:
         """Read the scan and reduce it to regions."""
 
     def derive(self, measured: Extraction, files: Files, atlas: "Atlas") -> Extraction:
-        """Turn what `measure` gave into features, without opening the scan."""
+        """Turn what `extract` gave into features, without opening the scan."""
         return measured
 
 

@@ -46,13 +46,15 @@ class _DerivationSettings(NetworkSettings):
 
 
 class Bold(_DerivationSettings, ImageKind):
-    seconds_per_scan: ClassVar[float] = 0.7
-    derive_keys: ClassVar[frozenset[str]] = frozenset({*_DerivationSettings.model_fields, "sidecar"})
+    seconds_per_scan: ClassVar[float] = 0.1
+    derive_keys: ClassVar[frozenset[str]] = frozenset(
+        {*_DerivationSettings.model_fields, "sidecar"}
+    )
 
     def patterns(self) -> dict[str, str]:
         return super().patterns() | ({"confounds": self.confounds} if self.confounds else {})
 
-    def measure(self, files: Files, atlas: Atlas) -> Extraction:
+    def extract(self, files: Files, atlas: Atlas) -> Extraction:
         regional = self.regional_series(files["path"], atlas)
         quality = regional.quality | {"volumes": len(regional.means)}
         if regional.tr is not None:

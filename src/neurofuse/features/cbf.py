@@ -12,7 +12,7 @@ _PLAUSIBLE = (15, 130)
 
 
 class Perfusion(ImageKind):
-    def measure(self, files: Files, atlas: Atlas) -> Extraction:
+    def extract(self, files: Files, atlas: Atlas) -> Extraction:
         image = open_image(files["path"])
         regional = self.regional_means(image, self.smoothed(image, image.volume()), atlas)
         mean = regional.overall(atlas)

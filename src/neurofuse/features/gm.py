@@ -2,10 +2,9 @@
 
 import re
 from pathlib import PurePath
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
-from pydantic import ConfigDict, Field, model_validator
 
 from neurofuse.atlas import Atlas
 from neurofuse.data import Extraction
@@ -27,27 +26,17 @@ _PLAUSIBLE_DENSITY = (0.05, 1.5)
 
 
 class GreyMatter(ImageKind):
-    model_config = ConfigDict(serialize_by_alias=True)
-
-    quantity: Literal["volume", "density"] = Field("volume", serialization_alias="measure")
-    """`measure` in the config. Here that name is the method's."""
+    measure: Literal["volume", "density"] = "volume"
     modulated: bool | None = None
     """Left out, the file's name decides; a name that says nothing is taken as modulated."""
 
     zero_is_missing: ClassVar[bool] = False
 
-    @model_validator(mode="before")
-    @classmethod
-    def _accept_measure(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        return {"quantity" if key == "measure" else key: value for key, value in given.items()}
-
     def check(self, shared: Files, atlas: Atlas) -> None:
         super().check(shared, atlas)
         self._refuse_false_volume(PurePath(self.path).name, UserError)
 
-    def measure(self, files: Files, atlas: Atlas) -> Extraction:
+    def extract(self, files: Files, atlas: Atlas) -> Extraction:
         name = files["path"].name
         self._refuse_false_volume(name, UnusableScan)
         image = open_image(files["path"])
@@ -56,7 +45,7 @@ class GreyMatter(ImageKind):
         quality, flags = regional.quality | {"mean_density": density}, regional.flags
         if not _PLAUSIBLE_DENSITY[0] <= density <= _PLAUSIBLE_DENSITY[1]:
             flags += (f"implausible mean density of {density:.3g}: a tissue map has about 0.5",)
-        if self.quantity == "density":
+        if self.measure == "density":
             return Extraction(regional.means, "density", quality, flags)
         # The atlas knows a region's size better than a count of the scan's coarser voxels does.
         volumes = regional.means * atlas.regions.volumes_ml
@@ -64,7 +53,7 @@ class GreyMatter(ImageKind):
         return Extraction(volumes, unit, quality | {"total_ml": float(np.nansum(volumes))}, flags)
 
     def _refuse_false_volume(self, name: str, error: type[UserError]) -> None:
-        if self.quantity != "volume" or self.modulated:
+        if self.measure != "volume" or self.modulated:
             return
         if self.modulated is False:
             raise error("an unmodulated map gives no volumes. Set measure: density.")

@@ -41,7 +41,7 @@ class Pet(ImageKind):
         super().check(shared, atlas)
         self._reference_parts(shared, atlas)
 
-    def measure(self, files: Files, atlas: Atlas) -> Extraction:
+    def extract(self, files: Files, atlas: Atlas) -> Extraction:
         image = open_image(files["path"])
         static, flags = _static(image, files)
         volume = self.smoothed(image, static)

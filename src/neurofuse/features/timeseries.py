@@ -23,7 +23,7 @@ class TimeSeries(NetworkSettings, ScanKind):
     def companions(self, path: Path) -> dict[str, Path]:
         return {"sidecar": path.with_suffix(".json")}
 
-    def measure(self, files: Files, atlas: Atlas) -> Extraction:
+    def extract(self, files: Files, atlas: Atlas) -> Extraction:
         series, flags = regional_series(read_series(files["path"]), atlas)
         empty = np.isnan(series).all(axis=1)
         if empty.any() and not empty.all():

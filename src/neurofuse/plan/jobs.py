@@ -1,7 +1,8 @@
 """What each of a cohort's jobs is told, as one JSON text.
 
 Snakemake reruns a job when that text changes. So it holds all that the job's result depends on,
-other than the job's input artifacts, and nothing else.
+other than the job's input artifacts, and nothing else. Other users of a machine can see a
+command line, so labels enter it only as a fingerprint.
 """
 
 import platform
@@ -15,9 +16,8 @@ from neurofuse.cohort.people import task_classes
 from neurofuse.cohort.scans import located, shared_roles
 from neurofuse.cohort.survey import Survey
 from neurofuse.config.methods import Analysis
-from neurofuse.features.base import ScanKind
 from neurofuse.io.fingerprints import canonical_json, code_digest, content_digest, digest, stamp
-from neurofuse.paths import PACKAGE
+from neurofuse.paths import PACKAGE, WORKFLOW
 from neurofuse.plan.sharing import classify_parts, scan_parts, select_parts
 from neurofuse.selection import SELECTORS
 from neurofuse.splits import Folds
@@ -49,10 +49,7 @@ class CohortJobs:
         return self._cohort.task_modalities(task)
 
     def scan_parts(self, modality: str) -> list[Part]:
-        kind = self._cohort.modalities[modality]
-        if not isinstance(kind, ScanKind):
-            return []
-        return scan_parts(kind, len(self._survey.scans[modality]))
+        return scan_parts(self._survey, modality)
 
     def select_parts(self, task: str, method: str, part: str = "1-of-1") -> list[Part]:
         """Those that hold any fold of the given part."""
@@ -74,32 +71,28 @@ class CohortJobs:
         return _job(_code("provenance"), resolved=resolved, installed=installed)
 
     def list_scans(self) -> str:
-        participants = {**self._dumped["participants"], "label": None, "person": None}
-        modalities = {m: self._dumped["modalities"][m] for m in self._survey.scans}
-        found = self._survey.ids, self._survey.scans
-        return _job(_code("list_scans"), found, participants=participants, modalities=modalities)
+        return _job(_code("list_scans"), scans=self._survey.scans)
 
     def extract(self, modality: str, part: str) -> str:
-        base, own = self._survey.base, Part.parse(part)
+        own = Part.parse(part)
         scans = {
-            id_: [(role, path, stamp(base / path)) for role, path in roles.items()]
-            for id_, roles in self._survey.scans[modality].items()
-            if own.holds(id_)
+            id_: roles for id_, roles in self._survey.scans[modality].items() if own.holds(id_)
         }
+        base = self._survey.base
+        stamps = [stamp(base / path) for roles in scans.values() for path in roles.values()]
         code = _code("extract", self._cohort.modalities[modality])
         context = digest([code, self._atlas_digests, self._shared_digests(modality)])
         kind, atlas = self._dumped["modalities"][modality], self._dumped["atlas"]
-        return _job(
-            code, scans, modality=modality, kind=kind, atlas=atlas, part=own, context=context
-        )
+        return _job(code, stamps, kind=kind, atlas=atlas, scans=scans, context=context)
 
     def collect(self, modality: str) -> str:
         return _job(
             _code("collect", self._cohort.modalities[modality]),
-            [self._survey.ids, self._shared_digests(modality)],
+            self._shared_digests(modality),
             where=f"cohorts.{self.name}.modalities.{modality}",
             kind=self._dumped["modalities"][modality],
             max_excluded=self._cohort.max_excluded,
+            ids=self._survey.ids,
         )
 
     def participants(self) -> str:
@@ -163,7 +156,10 @@ class CohortJobs:
 
     @cached_property
     def _atlas_digests(self) -> list[str]:
-        return list(map(content_digest, atlas_paths(self._cohort.atlas, self._survey.base)))
+        """Reference regions and the alignment check use the bundled images under any atlas."""
+        bundled = sorted(WORKFLOW.glob("atlases/*/*.nii.gz"))
+        own = atlas_paths(self._cohort.atlas, self._survey.base)
+        return [content_digest(path) for path in (*own, *bundled)]
 
     def _shared_digests(self, modality: str) -> dict[str, str]:
         kind, base = self._cohort.modalities[modality], self._survey.base

@@ -1,21 +1,31 @@
 """How many jobs share a piece of work. No result depends on these estimates."""
 
+import os
+from itertools import islice
 from math import ceil, log2
+from statistics import median
 
 from neurofuse.cohort.survey import Survey
 from neurofuse.config.methods import Analysis
 from neurofuse.features.base import ScanKind
 from neurofuse.stages.parts import Part
 
-# A job takes about half a second to start.
-_SECONDS_PER_JOB = 3
+# A job takes up to a second to start.
+_SECONDS_PER_JOB = 5
 _MOST_JOBS = 64
+_BYTES_READ_PER_SECOND = 150e6
 
 
-def scan_parts(kind: ScanKind, scans: int) -> list[Part]:
+def scan_parts(survey: Survey, modality: str) -> list[Part]:
     """A power of two, so that the count seldom changes as a cohort grows."""
-    wanted = max(1, min(scans, scans * kind.seconds_per_scan / _SECONDS_PER_JOB))
-    return _parts(2 ** ceil(log2(wanted)))
+    kind = survey.settings.modalities[modality]
+    if not isinstance(kind, ScanKind):
+        return []
+    scans = survey.scans[modality]
+    sample = [survey.base / roles["path"] for roles in islice(scans.values(), 20)]
+    size = median([path.stat().st_size for path in sample if os.access(path, os.F_OK)] or [0])
+    seconds = len(scans) * (kind.seconds_per_scan + size / _BYTES_READ_PER_SECOND)
+    return _parts(2 ** round(log2(max(1, min(len(scans), seconds / _SECONDS_PER_JOB)))))
 
 
 def select_parts(survey: Survey, task: str, analysis: Analysis) -> list[Part]:

@@ -18,6 +18,8 @@ class CheckedStudy:
     """The config's folder, where relative paths start."""
     results: Path
     cohorts: Mapping[str, Survey]
+    small_classes: Sequence[str]
+    """Problems that stop the tasks, but not the features."""
 
 
 def check_study(
@@ -38,7 +40,7 @@ def check_study(
     problems += _overlap_problems(results, inputs)
     if problems or (small_classes and needs_tasks(targets)):
         raise UserError(*problems, *small_classes)
-    return CheckedStudy(base, results, cohorts)
+    return CheckedStudy(base, results, cohorts, small_classes)
 
 
 def _overlap_problems(results: Path, inputs: Iterable[Path]) -> list[str]:

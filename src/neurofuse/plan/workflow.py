@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from neurofuse.demo import DEMO_CONFIG, prepare_bundled_demo
 from neurofuse.errors import UserError
@@ -17,8 +17,8 @@ from neurofuse.stages.failures import forget_failures, recorded_failures
 class Plan:
     """The `per_*` methods fill path patterns with every combination that the study holds."""
 
-    def __init__(self, study: CheckedStudy, targets: Iterable[str]) -> None:
-        self.study, self._stages = study, stages_reached(targets)
+    def __init__(self, study: CheckedStudy) -> None:
+        self.study = study
         self._cohorts = {name: CohortJobs(name, survey) for name, survey in study.cohorts.items()}
 
     def __getitem__(self, cohort: str) -> CohortJobs:
@@ -45,6 +45,13 @@ class Plan:
     def per_classify_part(self, *patterns: str) -> list[str]:
         return _filled(patterns, self._in_parts(self._methods(), CohortJobs.classify_parts))
 
+    def task_features(self, pattern: str, cohort: str, task: str) -> list[str]:
+        """Snakemake asks only if a target needs the task, which is when its size matters."""
+        if self.study.small_classes:
+            _exit_with(UserError(*self.study.small_classes))
+        modalities = self[cohort].task_modalities(task)
+        return [pattern.format(cohort=cohort, modality=modality) for modality in modalities]
+
     def enter_results(self) -> None:
         self.study.results.mkdir(parents=True, exist_ok=True)
         os.chdir(self.study.results)
@@ -52,10 +59,12 @@ class Plan:
     def on_start(self) -> None:
         forget_failures(self.study.results)
 
-    def on_success(self) -> None:
+    def on_success(self, targets: Iterable[str]) -> None:
         from neurofuse.report.terminal import print_summary
 
-        print_summary([self.study.results / name for name in self._cohorts], self._stages)
+        print_summary(
+            [self.study.results / name for name in self._cohorts], stages_reached(targets)
+        )
 
     def on_error(self) -> None:
         if failures := recorded_failures(self.study.results):
@@ -88,15 +97,17 @@ def _filled(patterns: Sequence[str], combinations: Iterable[Mapping[str, str]]) 
     return [str(pattern).format_map(values) for values in combinations for pattern in patterns]
 
 
-def open_workflow(
-    configfiles: Sequence[str | Path], overrides: Mapping[str, Any], targets: Iterable[str] | None
-) -> Plan:
-    """Plan the study, or exit with its problems. `targets` is None inside a cluster job."""
+def open_workflow(configfiles: Sequence[str | Path], overrides: Mapping[str, Any]) -> Plan:
+    """Plan the study, or exit with its problems."""
     files = [Path(file) for file in configfiles] or [DEMO_CONFIG]
-    targets = ["cohort"] if targets is None else targets
     try:
         prepare_bundled_demo(files[0])
-        return Plan(check_study(files, overrides, targets), targets)
+        return Plan(check_study(files, overrides, targets=["features"]))
     except UserError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(1)
+        _exit_with(error)
+
+
+def _exit_with(error: UserError) -> NoReturn:
+    # Snakemake would wrap any other exception in a traceback.
+    print(f"Error: {error}", file=sys.stderr)
+    sys.exit(1)

@@ -45,7 +45,7 @@ class TaskResults:
 
     @property
     def question(self) -> str:
-        counts = [f"{row['class']} ({row['analysed']})" for row in self.classes]
+        counts = [f"{row['class']} (n = {row['analysed']})" for row in self.classes]
         return " against ".join(counts[::-1]) if len(counts) == 2 else ", ".join(counts)
 
     @property
@@ -55,7 +55,9 @@ class TaskResults:
         sentences = []
         for row in self.classes:
             if lost := [f"{row[k]} {words}" for k, words in fates.items() if row[k] != "0"]:
-                sentences.append(f"of {row['listed']} {row['class']}, {' and '.join(lost)}")
+                sentences.append(
+                    f"of {row['listed']} labelled {row['class']}, {' and '.join(lost)}"
+                )
         return f"Left out: {'; '.join(sentences)}." if sentences else ""
 
 
@@ -86,10 +88,11 @@ class CohortResults:
 
     @property
     def headcount(self) -> str:
-        lost = Counter(
-            r["label"] or "no label" for r in self.participants if r["included"] != "true"
+        lost = Counter(r["label"] for r in self.participants if r["included"] != "true")
+        by_label = ", ".join(
+            f"{count} labelled {label}" if label else f"{count} unlabelled"
+            for label, count in sorted(lost.items())
         )
-        by_label = ", ".join(f"{count} {label}" for label, count in sorted(lost.items()))
         total = len(self.participants)
         return f"{total - lost.total()} of {total} participants included" + (
             f"; left out: {by_label}." if lost else "."

@@ -7,7 +7,7 @@ import numpy as np
 
 from neurofuse.classification.base import Classifier, Examples
 from neurofuse.data import Array, Block
-from neurofuse.metrics import CRITERIA, Criterion, margin
+from neurofuse.metrics import CRITERIA, Criterion, correlation
 from neurofuse.search.model import selected
 from neurofuse.selection.base import Training
 from neurofuse.settings import Point
@@ -62,8 +62,8 @@ def choose(
         for fold, rows in zip(folds, multipliers, strict=True):
             scores = fold.score_grid(classifier, target, rows[selector_indices], points)
             y = fold.test_targets[target]
-            merit += [CRITERIA[criterion](y, scores), margin(y, scores)]
-        # Counts tie often, and rounding must not split a tie: the margin does, then grid order.
+            merit += [CRITERIA[criterion](y, scores), correlation(y, scores)]
+        # Counts tie often. The correlation then decides, and after it the grid order.
         value, tie_break = np.round(merit / len(folds), 10).reshape(2, -1)
         winner = np.lexsort((-tie_break, -value))[0]
         row, column = divmod(winner, len(points))

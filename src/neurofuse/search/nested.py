@@ -19,7 +19,7 @@ from neurofuse.transforms.base import Chains, FittedSteps, fit_steps
 class Method:
     selector: Selector
     classifier: Classifier
-    criterion: Criterion = "margin"
+    criterion: Criterion = "correlation"
 
 
 @dataclass(frozen=True)

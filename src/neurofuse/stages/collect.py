@@ -14,7 +14,6 @@ from neurofuse.errors import UserError, listing
 from neurofuse.features.base import CohortKind
 from neurofuse.io.artifacts import read_tree
 from neurofuse.stages.extract import series_name
-from neurofuse.stages.list_scans import read_ids
 from neurofuse.stages.modality import Outcome, write_modality
 
 Outcomes = Mapping[str, Outcome]
@@ -25,7 +24,7 @@ def run(
     where: str,
     kind: Modality,
     max_excluded: float,
-    ids: Path,
+    ids: list[str],
     extractions: list[Path],
     series: Path,
     features: Path,
@@ -33,9 +32,9 @@ def run(
     stored: Path,
 ) -> None:
     if isinstance(kind, CohortKind):
-        outcomes, block = _from_one_file(kind, base, read_ids(ids))
+        outcomes, block = _from_one_file(kind, base, ids)
     else:
-        outcomes, block = _from_scans(where, extractions, read_ids(ids))
+        outcomes, block = _from_scans(where, extractions, ids)
     _stop_if_many_failed(where, outcomes, max_excluded)
     write_modality(outcomes, block, features, qc, stored)
     current = {series_name(id_) for id_, outcome in outcomes.items() if outcome.status == "ok"}

@@ -13,19 +13,15 @@ from neurofuse.errors import UnusableScan
 from neurofuse.features.base import ScanKind
 from neurofuse.io.artifacts import write_tree, write_tsv
 from neurofuse.io.fingerprints import stamp
-from neurofuse.stages.list_scans import read_scans
-from neurofuse.stages.parts import Part
 from neurofuse.stages.scan_cache import remembered
 
 
 def run(
     base: Path,
-    modality: str,
     kind: Modality,
     atlas: AtlasChoice,
-    part: Part,
     context: str,
-    scans: Path,
+    scans: dict[str, dict[str, str]],
     series: Path,
     extractions: Path,
 ) -> None:
@@ -33,9 +29,7 @@ def run(
     assert isinstance(kind, ScanKind)
     regions, shared = load_atlas(atlas, base), shared_roles(kind, base)
     outcomes: dict[str, dict[str, object]] = {}
-    for id_, roles in read_scans(scans, modality).items():
-        if not part.holds(id_):
-            continue
+    for id_, roles in scans.items():
         try:
             extraction = _extract(kind, roles, located(shared, base), base, regions, context)
         except UnusableScan as error:
@@ -67,7 +61,7 @@ def _extract(
 
     def measure() -> Extraction:
         print(f"Reading {roles['path']}", file=sys.stderr)
-        return kind.measure(files, atlas)
+        return kind.extract(files, atlas)
 
     def derive() -> Extraction:
         return kind.derive(remembered(key(kind.derive_keys), measure), files, atlas)
