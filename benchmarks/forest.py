@@ -2,19 +2,18 @@
 
 import numpy as np
 
+from benchmarks.harness import best_time, ours, peer, report
+
 TREES, FEATURES, FEATURES_PER_SPLIT = 1000, 90, 9
 
 
 def with_neurofuse(x, y):
-    from harness import best_time
-
     from neurofuse.solvers.forest import grow_forest, proximity
 
     return best_time(lambda: proximity(grow_forest(x, y, TREES, FEATURES_PER_SPLIT, seed=0), x))
 
 
 def with_scikit_learn(x, y):
-    from harness import best_time
     from sklearn.ensemble import RandomForestClassifier
 
     def work():
@@ -30,8 +29,6 @@ def with_scikit_learn(x, y):
 
 
 def main():
-    from harness import ours, peer, report
-
     rng = np.random.default_rng(0)
     for people in (80, 1000):
         y = np.resize([1.0, -1.0], people)

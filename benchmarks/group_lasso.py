@@ -8,6 +8,8 @@ from functools import partial
 
 import numpy as np
 
+from benchmarks.harness import best_time, ours, peer, report
+
 SHARES_OF_LAMBDA_MAX = np.geomspace(0.7, 0.02, 10)
 AGREEMENT = 1e-7
 # People, columns per modality, modalities.
@@ -21,8 +23,6 @@ def objectives(designs, y, lambdas, path):
 
 
 def with_neurofuse(designs, y, lambdas):
-    from harness import best_time
-
     from neurofuse.solvers.sparse import Groups, SparseProblem
 
     modalities, _, width = designs.shape
@@ -54,8 +54,6 @@ def with_peers(problems):
 
 
 def time_peer(name, designs, y, lambdas, our_objectives):
-    from harness import best_time
-
     modalities, people, width = designs.shape
     x = np.zeros((modalities * people, modalities * width), order="F")
     for m, design in enumerate(designs):
@@ -71,8 +69,6 @@ def time_peer(name, designs, y, lambdas, our_objectives):
 
 
 def main():
-    from harness import ours, peer, report
-
     rng = np.random.default_rng(0)
     problems, our_times = [], []
     for people, width, modalities in SHAPES:

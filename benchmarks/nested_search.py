@@ -35,7 +35,7 @@ def peer_search(modalities, y, splits):
         for x in modalities:
             x = (x - x[train].mean(axis=0)) / x[train].std(axis=0)
             alphas = np.array(RATIOS) * np.abs(y[train] @ x[train]).max() / len(train)
-            kept = lasso_path(x[train], y[train], alphas=alphas, tol=1e-8)[1].T != 0
+            kept = lasso_path(x[train], y[train], alphas=alphas, tol=1e-7, max_iter=10**4)[1].T != 0
             rows = x[np.r_[train, test]]
             by_modality.append([rows[:, k] @ rows[: len(train), k].T / k.sum() for k in kept])
         return list(zip(*by_modality, strict=True))

@@ -25,12 +25,12 @@ def digest(content: object) -> str:
 
 
 def stamp(path: Path) -> str:
-    """Size, time and permissions, which also notice a replacement by an older file."""
+    """Size and time, which also notice a replacement by an older file."""
     try:
         status = path.stat()
-    except (FileNotFoundError, NotADirectoryError, PermissionError):
+    except (FileNotFoundError, NotADirectoryError):
         return "absent"
-    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_mode & 0o444:o}"
+    return f"{status.st_size}:{status.st_mtime_ns}"
 
 
 def content_digest(path: Path) -> str:

@@ -63,6 +63,10 @@ class Selector(Grid):
     def select(self, training: Training) -> Sequence[Sequence[Selection]]:
         """For each target, a Selection per grid point."""
 
+    def similarities(self, training: Training, y: Array) -> dict[str, Array]:
+        """The people-by-people graphs behind the first grid point, by name, if there are any."""
+        return {}
+
 
 class TwoClassSelector(Selector):
     """A selector that treats each class against the rest as a problem of its own."""
