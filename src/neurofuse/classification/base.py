@@ -23,6 +23,8 @@ class Examples:
     y: Array
     persons: Array
     seed: int
+    features: Mapping[str, Array] = field(default_factory=dict)
+    """The name of each column of `x`, by modality."""
 
 
 @dataclass(frozen=True)
