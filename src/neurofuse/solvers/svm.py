@@ -82,8 +82,11 @@ def _box(y: Array, upper: Array) -> tuple[Array, Array]:
 
 
 def _feasible(start: Array, low: Array, high: Array) -> Array:
-    """Clip to the box, then shrink the heavier class until the duals sum to zero."""
-    dual = np.clip(finite_input(start, "start", low.shape), low, high)
+    return balance(np.clip(finite_input(start, "start", low.shape), low, high))
+
+
+def balance(dual: Array) -> Array:
+    """Shrink the heavier class, in place, until the signed duals sum to zero."""
     excess = dual.sum()
     if excess:
         heavier = dual * np.sign(excess) > 0
