@@ -1,6 +1,6 @@
 """What the selectors built on the shared sparse problem have in common."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
@@ -8,7 +8,7 @@ from pydantic import Field
 
 from neurofuse.data import Array, Block
 from neurofuse.selection.base import Selection, TwoClassSelector, keeping
-from neurofuse.settings import Axis
+from neurofuse.settings import Axis, Point
 
 if TYPE_CHECKING:
     from neurofuse.solvers.sparse import SparseFit
@@ -17,6 +17,11 @@ if TYPE_CHECKING:
 class SparseSelector(TwoClassSelector):
     lambda_ratio: Axis[Annotated[float, Field(gt=0, le=1)]] = (0.05, 0.1, 0.2, 0.4)
     """Shares of the least lambda that drops every feature."""
+
+    def in_grid_order(self, path: Callable[[Point], list[Selection]]) -> list[Selection]:
+        """Join the paths along lambda, the slowest axis, from each point at the first lambda."""
+        paths = map(path, self.points()[: self.size // len(self.lambda_ratio)])
+        return [selection for at_lambda in zip(*paths, strict=True) for selection in at_lambda]
 
 
 class RegionProblem:

@@ -15,14 +15,13 @@ import numpy as np
 
 from neurofuse.data import Array
 from neurofuse.solvers.compiled import finite_input
-from neurofuse.solvers.descent import Layout, descend
+from neurofuse.solvers.descent import ROUNDING, Layout, descend
 from neurofuse.solvers.newton import newton_step
 
 # Up to this many columns per design, the whole Gram matrix is cheaper than choosing a part.
 NARROW = 200
 MIN_GROWTH = 30
 MAX_ROUNDS = 200
-PRUNING_ROUNDS = 8
 PRUNING_ROUNDS = 8
 # The tolerance while the working set may still change.
 ROUGH = 1e-2
@@ -128,6 +127,17 @@ class SparseProblem:
             fits[position] = SparseFit(weights.copy(), at_zero + np.concatenate(traces), converged)
         return [fits[position] for position in range(len(lambdas))]
 
+    def share_graph(self, graph: Array) -> None:
+        """Give every design this L in place of its own."""
+        graph = finite_input(graph, "a graph", (len(self._y),) * 2)
+        for design in self._designs:
+            design.use_graph(graph)
+
+    def scores(self, weights: Array) -> Array:
+        """Each design's p, as a column."""
+        parts = zip(self._designs, np.split(weights, self._offsets[1:-1]), strict=True)
+        return np.column_stack([design.scores(part) for design, part in parts])
+
     def _norms(self, values: Array) -> Array:
         return np.sqrt(np.bincount(self._index, values * values, len(self._penalty)))
 
@@ -204,6 +214,9 @@ class _Design:
         self._x = finite_input(x, "a design", (n, x.shape[-1]))
         self._graph = None if graph is None else finite_input(graph, "a graph", (n, n))
         self.target = y @ self._x
+        # If no column bears on y, lambda_max must be zero, or rounding error would be fitted.
+        reach = np.sqrt(np.einsum("ij,ij->j", self._x, self._x) * (y @ y))
+        self.target[np.abs(self.target) <= ROUNDING * reach] = 0
         self.columns = np.zeros(0, np.int64)
         self._chosen = np.zeros((0, n))
         self._gram = self._graph_gram = np.zeros((0, 0))
@@ -217,6 +230,13 @@ class _Design:
         self._gram = _revised(self._gram, kept, new @ self._chosen.T)
         if self._graph is not None:
             self._graph_gram = _revised(self._graph_gram, kept, new @ self._graph @ self._chosen.T)
+
+    def use_graph(self, graph: Array) -> None:
+        self._graph, self._graph_gram = graph, self._chosen @ graph @ self._chosen.T
+
+    def scores(self, weights: Array) -> Array:
+        used = np.flatnonzero(weights)
+        return self._x[:, used] @ weights[used]
 
     def hessian(self, sigma: float) -> Array:
         return self._gram if self._graph is None else self._gram + 2 * sigma * self._graph_gram
