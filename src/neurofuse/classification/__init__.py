@@ -8,4 +8,8 @@ CLASSIFIERS: Registry[Classifier] = Registry(
     __name__,
     mksvm="mksvm:MultiKernelSvm",
     svm="svm:Svm",
+    rf="rf:RandomForest",
+    knn="knn:NearestNeighbours",
+    logistic="logistic:Logistic",
+    hdnn="hdnn:Hdnn",
 )

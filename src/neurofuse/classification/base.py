@@ -65,7 +65,7 @@ class Classifier(Grid):
 
     @abstractmethod
     def score(self, fit: Fit, x: Matrices) -> Array:
-        """A score per row, positive for the positive class, and about 1 in size when sure."""
+        """A score per row, positive for the positive class. No row's depends on another's."""
 
     def score_grid(self, examples: Examples, points: Sequence[Point], x: Matrices) -> Array:
         """A row of scores per point. Override it to share work between points."""

@@ -1,19 +1,29 @@
 """An SVM on a weighted sum of kernels: what `svm` and `mksvm` share."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from neurofuse.classification.base import Classifier, Examples, Fit, Matrices
+from neurofuse.classification.kernels import KERNELS, Kernel, KernelName, term_scores
 from neurofuse.data import Array
-from neurofuse.settings import Axis, Point, Positive
+from neurofuse.settings import Axis, PerModality, Point, Positive
 
 
 class KernelMachine(Classifier):
     """Each kernel is divided by its mean training diagonal, so one C grid suits any width."""
 
+    kernel: PerModality[KernelName] = "linear"
     C: Axis[Positive] = (0.1, 1.0, 10.0)
+    gamma: Axis[Positive] = (0.25, 1.0, 4.0)
+    """Over the mean squared training distance. It is searched only if some kernel is rbf."""
+
+    @property
+    def axes(self) -> dict[str, tuple[Any, ...]]:
+        names = self.kernel.values() if isinstance(self.kernel, dict) else [self.kernel]
+        return {key: axis for key, axis in super().axes.items() if key != "gamma" or "rbf" in names}
 
     @abstractmethod
     def kernel_inputs(self, x: Matrices) -> Matrices:
@@ -22,52 +32,55 @@ class KernelMachine(Classifier):
     def score_grid(self, examples: Examples, points: Sequence[Point], x: Matrices) -> Array:
         from neurofuse.solvers.svm import score_kernel_mixes
 
-        train, test = self.kernel_inputs(examples.x), self.kernel_inputs(x)
-        sizes = _mean_diagonals(train)
-        scales = _reciprocal(sizes)
-        return score_kernel_mixes(
-            _linear_kernels(train, train, scales),
-            _linear_kernels(test, train, scales),
-            examples.y,
-            self.row_weights(examples.y),
-            _mixes(points, sizes),
-            np.array([point["C"] for point in points]),
-        )
+        kernels, test = self._kernels(examples), self.kernel_inputs(x)
+        train_pairs = [(kernel, kernel.pairs(kernel.train)) for kernel in kernels.values()]
+        test_pairs = [(kernel, kernel.pairs(test[name])) for name, kernel in kernels.items()]
+        mixes, costs = _mixes(points, kernels), np.array([point["C"] for point in points])
+        gammas = np.array([point.get("gamma", 0.0) for point in points])
+        scores = np.empty((len(points), len(test_pairs[0][1])))
+        for gamma in set(gammas.tolist()):
+            chosen = gammas == gamma
+            scores[chosen] = score_kernel_mixes(
+                np.array([kernel.values(pairs, gamma) for kernel, pairs in train_pairs]),
+                np.array([kernel.values(pairs, gamma) for kernel, pairs in test_pairs]),
+                examples.y,
+                self.row_weights(examples.y),
+                mixes[chosen],
+                costs[chosen],
+            )
+        return scores
 
     def fit(self, examples: Examples, point: Point) -> Fit:
         from neurofuse.solvers.svm import fit_svm
 
-        train = self.kernel_inputs(examples.x)
-        sizes = _mean_diagonals(train)
-        (mix,) = _mixes([point], sizes)
-        scales = mix * _reciprocal(sizes)
-        kernel = _linear_kernels(train, train, scales).sum(axis=0)
-        svm = fit_svm(kernel, examples.y, point["C"] * self.row_weights(examples.y))
-        slopes = [s * (svm.dual @ x) for s, x in zip(scales, train.values(), strict=True)]
-        weights = dict(zip(train, mix.tolist(), strict=True)) if self.separates_modalities else {}
-        state = {"intercept": svm.intercept, "slopes": dict(zip(train, slopes, strict=True))}
-        return Fit(state, np.concatenate(slopes), weights, svm.converged)
+        kernels, gamma = self._kernels(examples), point.get("gamma", 0.0)
+        mix = dict(zip(kernels, _mixes([point], kernels)[0].tolist(), strict=True))
+        grams = [mix[name] * k.values(k.pairs(k.train), gamma) for name, k in kernels.items()]
+        svm = fit_svm(np.sum(grams, axis=0), examples.y, point["C"] * self.row_weights(examples.y))
+        terms = {name: kernel.term(mix[name] * svm.dual, gamma) for name, kernel in kernels.items()}
+        slopes = [term["slopes"] for term in terms.values() if "slopes" in term]
+        return Fit(
+            {"intercept": svm.intercept, "terms": terms},
+            np.concatenate(slopes) if len(slopes) == len(terms) else None,
+            mix if self.separates_modalities else {},
+            svm.converged,
+        )
 
     def score(self, fit: Fit, x: Matrices) -> Array:
-        parts = [rows @ fit.state["slopes"][name] for name, rows in self.kernel_inputs(x).items()]
+        terms = fit.state["terms"]
+        parts = [term_scores(terms[name], rows) for name, rows in self.kernel_inputs(x).items()]
         return np.sum(parts, axis=0) + fit.state["intercept"]
 
-
-def _mean_diagonals(train: Matrices) -> Array:
-    return np.array([np.vdot(x, x) / len(x) for x in train.values()])
-
-
-def _reciprocal(sizes: Array) -> Array:
-    return 1 / np.where(sizes > 0, sizes, np.inf)
+    def _kernels(self, examples: Examples) -> dict[str, Kernel]:
+        return {
+            name: KERNELS[self.kernel[name] if isinstance(self.kernel, dict) else self.kernel](x)
+            for name, x in self.kernel_inputs(examples.x).items()
+        }
 
 
-def _linear_kernels(rows: Matrices, train: Matrices, scales: Array) -> Array:
-    return np.array([(rows[m] * s) @ train[m].T for m, s in zip(train, scales, strict=True)])
-
-
-def _mixes(points: Sequence[Point], sizes: Array) -> Array:
+def _mixes(points: Sequence[Point], kernels: Mapping[str, Kernel]) -> Array:
     """Each point's kernel weights. A modality with no feature left passes its weight on."""
-    alive = sizes > 0
+    alive = np.array([kernel.scale > 0 for kernel in kernels.values()])
     mixes = np.array([point.get("beta", (1.0,)) for point in points]) * alive
     mixes[~mixes.any(axis=1)] = alive if alive.any() else 1
     return mixes / mixes.sum(axis=1, keepdims=True)

@@ -2,8 +2,11 @@
 
 from neurofuse.classification.base import Matrices, concatenated
 from neurofuse.classification.kernel_machine import KernelMachine
+from neurofuse.classification.kernels import KernelName
 
 
 class Svm(KernelMachine):
+    kernel: KernelName = "linear"
+
     def kernel_inputs(self, x: Matrices) -> Matrices:
         return {"all": concatenated(x)}
