@@ -11,7 +11,7 @@ from neurofuse.settings import Axis, Share
 
 
 class Smml(Selector):
-    seconds_per_fit: ClassVar[float] = 3e-3
+    seconds_per_fit: ClassVar[float] = 2e-3
 
     lambda_ratio: Axis[Annotated[float, Field(gt=0, le=1)]] = (0.1, 0.2, 0.4)
     """Shares of the least feature penalty that alone drops every feature."""

@@ -17,7 +17,7 @@ import numpy as np
 from neurofuse.data import Array
 from neurofuse.solvers.compiled import finite_input, kernel_input, sign_input
 from neurofuse.solvers.sparse import SparseFit
-from neurofuse.solvers.splitting import Penalty, Terms, advance, proximal
+from neurofuse.solvers.splitting import Penalty, Terms, advance, projection_inverse, proximal
 from neurofuse.solvers.svm import balance
 
 STEPS_PER_ITERATION = 40
@@ -96,7 +96,7 @@ class HingeProblem:
         columns, copies = self._columns[working], 2 if penalty.blocks else 1
         d, n = columns.shape
         stretch = STRETCH * n
-        inverse = np.linalg.inv(columns @ columns.T / stretch + copies * np.eye(d))
+        inverse = projection_inverse(columns, stretch, copies)
         bounds = np.searchsorted(working, self._bounds)
         terms = Terms(columns, bounds, self._y, self._upper, penalty, stretch, inverse)
 

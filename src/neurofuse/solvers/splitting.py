@@ -34,7 +34,13 @@ class Terms(NamedTuple):
     stretch: float
     """The scores' step length over the weights'."""
     inverse: Array
-    """Of X'X / stretch + I times the number of copies of the weights."""
+    """From `projection_inverse`."""
+
+
+def projection_inverse(columns: Array, stretch: float, copies: int) -> Array:
+    """What projecting needs, by features or by rows, whichever are fewer."""
+    gram = columns @ columns.T if len(columns) <= columns.shape[1] else columns.T @ columns
+    return np.linalg.inv(gram + copies * stretch * np.eye(len(gram)))
 
 
 @compiled
@@ -89,33 +95,55 @@ def _dot(first: Array, second: Array) -> float:
 
 
 @compiled
+def _project(terms: Terms, point: Array, agreed: Array, side: Array) -> None:
+    """The nearest point at which the copies are equal and the scores are Xw plus a constant."""
+    columns, stretch = terms.columns, terms.stretch
+    d, n = columns.shape
+    wanted, copy, scores = point[d : d + n], point[d + n :], agreed[d : d + n]
+    intercept, copies = wanted.sum() / n, 2 if len(copy) else 1
+    for j in range(d):
+        agreed[j] = point[j] + (copy[j] if copies == 2 else 0.0)
+    if d <= n:
+        for j in range(d):
+            side[j] = stretch * agreed[j] + _dot(columns[j], wanted)
+        for i in range(n):
+            scores[i] = intercept
+        for j in range(d):
+            agreed[j] = weight = _dot(terms.inverse[j], side)
+            for i in range(n):
+                scores[i] += weight * columns[j, i]
+    else:
+        for i in range(n):
+            side[i] = copies * (intercept - wanted[i])
+        for j in range(d):
+            weight = agreed[j]
+            for i in range(n):
+                side[i] += weight * columns[j, i]
+        # The scores hold the constraint's multipliers until the weights have used them.
+        for i in range(n):
+            scores[i] = _dot(terms.inverse[i], side)
+        for j in range(d):
+            agreed[j] = (agreed[j] - _dot(columns[j], scores)) / copies
+        for i in range(n):
+            scores[i] = wanted[i] + stretch * scores[i]
+    for j in range(len(copy)):
+        agreed[d + n + j] = agreed[j]
+
+
+@compiled
 def advance(
     terms: Terms, step: float, state: Array, anchor: Array, done: int, steps: int, halfway: Array
 ) -> None:
     """Move `state` on in place. `halfway` gets the last step's midpoint, which estimates best."""
-    d, n = terms.columns.shape
-    mirrored, agreed, side = np.empty_like(state), np.empty(state.shape[1]), np.empty(d)
-    scores = agreed[d : d + n]
+    mirrored, agreed = np.empty_like(state), np.empty(state.shape[1])
+    scratch = np.empty(len(terms.inverse))
     for count in range(done, done + steps):
         proximal(terms, step, state, mirrored)
         for target in range(len(state)):
             now, point, first = state[target], mirrored[target], anchor[target]
             for k in range(len(now)):
                 point[k] = 2 * point[k] - now[k]
-            wanted, copy = point[d : d + n], point[d + n :]
-            for j in range(d):
-                side[j] = point[j] + _dot(terms.columns[j], wanted) / terms.stretch
-            for j in range(len(copy)):
-                side[j] += copy[j]
-            intercept = wanted.sum() / n
-            for i in range(n):
-                scores[i] = intercept
-            for j in range(d):
-                agreed[j] = weight = _dot(terms.inverse[j], side)
-                for i in range(n):
-                    scores[i] += weight * terms.columns[j, i]
-            for j in range(len(copy)):
-                agreed[d + n + j] = agreed[j]
+            _project(terms, point, agreed, scratch)
             share, middle = 1 / (count + 2), halfway[target]
             for k in range(len(now)):
                 image = 2 * agreed[k] - point[k]
