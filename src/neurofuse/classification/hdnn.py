@@ -19,7 +19,7 @@ _STOPPING_FOLDS = 5
 class Hdnn(Classifier):
     """The score is the log odds."""
 
-    seconds_per_fit: ClassVar[float] = 1.0
+    seconds_per_fit: ClassVar[float] = 0.5
 
     learning_rate: Axis[Positive] = (1e-3,)
     epochs: Count = 300

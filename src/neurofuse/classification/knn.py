@@ -19,7 +19,7 @@ _TIE_BREAK = 1e-6
 class NearestNeighbours(Classifier):
     """The score is the vote, from -1 to 1. Of equal votes, a nearer positive row ranks higher."""
 
-    seconds_per_fit: ClassVar[float] = 3e-4
+    seconds_per_fit: ClassVar[float] = 1e-4
 
     k: Axis[Count] = (5,)
 

@@ -15,7 +15,7 @@ from neurofuse.settings import Axis, Point, Positive
 class Logistic(Classifier):
     """The score is the log odds. Rows have a mean squared length of 1, so C suits any width."""
 
-    seconds_per_fit: ClassVar[float] = 6e-4
+    seconds_per_fit: ClassVar[float] = 3e-4
 
     C: Axis[Positive] = (0.1, 1.0, 10.0, 100.0)
 
