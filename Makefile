@@ -24,6 +24,7 @@ test: lint
 	$(BIN)/pytest -q -n auto -m "not slow"
 
 test-slow: install
+	$(BIN)/python -m pip install --quiet --constraint envs/requirements.txt torch
 	$(BIN)/pytest -q -n auto -m slow
 
 # Peers get an environment of their own, since Snakemake's pins would hold nilearn back.
@@ -32,6 +33,6 @@ test-slow: install
 	$@/bin/python -m pip install --quiet --requirement benchmarks/peers.txt
 
 bench: install .venv-peers
-	for name in regional_values betweenness group_lasso forest nested_search; do \
+	for name in regional_values betweenness group_lasso forest nested_search setmfs; do \
 		$(BIN)/python -m benchmarks.$$name || exit; \
 	done

@@ -28,6 +28,7 @@ rule tabulate_method:
         parameters="{cohort}/tasks/{task}/{method}/parameters.tsv",
         selected="{cohort}/tasks/{task}/{method}/selected.tsv",
         regions="{cohort}/tasks/{task}/{method}/regions.tsv",
+        convergence="{cohort}/tasks/{task}/{method}/convergence.tsv",
     log:
         "{cohort}/logs/tabulate_method/{task}/{method}.log",
     params:
@@ -35,7 +36,8 @@ rule tabulate_method:
     shell:
         "{RUN}/tabulate_method.py --log {log:q} --dataset {input.dataset:q} --folds {input.folds:q}"
         " --predictions {output.predictions:q} --parameters {output.parameters:q}"
-        " --selected {output.selected:q} --regions {output.regions:q} <<< {params:q}"
+        " --selected {output.selected:q} --regions {output.regions:q}"
+        " --convergence {output.convergence:q} <<< {params:q}"
 
 
 rule classify:

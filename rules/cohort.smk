@@ -18,24 +18,9 @@ rule list_scans:
         "{RUN}/list_scans.py --log {log:q} --table {output:q} <<< {params:q}"
 
 
-rule record_provenance:
-    input:
-        rules.mark_records.output,
-    output:
-        config="{cohort}/config.yaml",
-        versions="{cohort}/versions.tsv",
-    log:
-        "{cohort}/logs/record_provenance.log",
-    params:
-        lambda w: PLAN[w.cohort].provenance(),
-    shell:
-        "{RUN}/record_provenance.py --log {log:q}"
-        " --config {output.config:q} --versions {output.versions:q} <<< {params:q}"
-
-
 # Each stage's target lists the earlier stages' files too. Snakemake would not otherwise rebuild a
 # deleted one, and so would miss a change in its settings.
 rule cohort:
     input:
         rules.mark_records.output,
-        PLAN.per_cohort(*rules.list_scans.output, *rules.record_provenance.output),
+        PLAN.per_cohort(*rules.list_scans.output),

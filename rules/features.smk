@@ -18,7 +18,7 @@ rule extract_scans:
 MODALITY_FILES = {
     "features": "{cohort}/features/{modality}.tsv",
     "qc": "{cohort}/qc/{modality}.tsv",
-    "stored": "{cohort}/work/features/{modality}.npz",
+    "stored": "{cohort}/features/{modality}.npz",
 }
 
 

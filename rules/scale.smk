@@ -4,13 +4,14 @@ rule scale_folds:
     output:
         steps="{cohort}/tasks/{task}/scaling.npz",
         table="{cohort}/tasks/{task}/scaling.tsv",
+        notes="{cohort}/work/tasks/{task}/notes.json",
     log:
         "{cohort}/logs/scale_folds/{task}.log",
     params:
         lambda w: PLAN[w.cohort].scale(w.task),
     shell:
         "{RUN}/scale_folds.py --log {log:q} --dataset {input:q}"
-        " --steps {output.steps:q} --table {output.table:q} <<< {params:q}"
+        " --steps {output.steps:q} --table {output.table:q} --notes {output.notes:q} <<< {params:q}"
 
 
 rule scale:

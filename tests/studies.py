@@ -1,6 +1,9 @@
 """Small simulated Datasets, and cross-validation in memory."""
 
+from importlib.util import find_spec
+
 import numpy as np
+import pytest
 
 from neurofuse.classification import CLASSIFIERS
 from neurofuse.data import Block, Dataset
@@ -9,7 +12,15 @@ from neurofuse.search.nested import Method, fit_model
 from neurofuse.selection import SELECTORS
 from neurofuse.selection.base import Training
 from neurofuse.splits import Folds, nested_splits
-from neurofuse.transforms.scaling import ZScore
+from neurofuse.transforms.scaling import Scaling
+
+# Through the registries, so that a new selector or classifier is tested without an edit here.
+_NEEDS_TORCH = [pytest.mark.slow, pytest.mark.skipif(not find_spec("torch"), reason="no PyTorch")]
+EVERY_METHOD = [f"{selector}-mksvm" for selector in SELECTORS] + [
+    pytest.param(f"lasso-{name}", marks=_NEEDS_TORCH if name == "hdnn" else ())
+    for name in CLASSIFIERS
+    if name != "mksvm"
+]
 
 
 def dataset_of(matrices, labels, persons=None, shared_names=True):
@@ -35,7 +46,7 @@ def simulate(seed=0, sizes=(30, 30), widths=(20, 20), planted=4, shift=1.0):
 
 
 def training_of(dataset, separate=True, seed=0):
-    blocks = {name: ZScore().apply(ZScore().fit(b), b) for name, b in dataset.blocks.items()}
+    blocks = {name: Scaling().apply(Scaling().fit(b), b) for name, b in dataset.blocks.items()}
     return Training(blocks, dataset.targets, dataset.persons, seed, separate)
 
 
@@ -49,7 +60,7 @@ def method_of(name, criterion=None, **grids):
 
 
 def chains_of(dataset):
-    return {name: [ZScore()] for name in dataset.blocks}
+    return {name: [Scaling()] for name in dataset.blocks}
 
 
 def splits_of(dataset, folds=5, repeats=1, inner_folds=3, seed=0):

@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
+NO_CALL = -127
+"""A missing value in int8 genotypes, which cannot hold NaN."""
+
 
 @dataclass(frozen=True)
 class Extraction:
@@ -31,17 +34,23 @@ class Block:
     values: Array
     features: Array
     unit: str = ""
+    nuisance: Array | None = None
+    """A figure per row that the features depend on, and that each training fold removes."""
 
     @property
     def present(self) -> Array:
         """Which rows hold any value."""
-        return np.logical_not(np.isnan(self.values).all(axis=1))
+        calls = self.values.dtype == np.int8
+        return np.logical_not((self.values == NO_CALL if calls else np.isnan(self.values)).all(1))
 
     def rows(self, rows: Array) -> "Block":
-        return replace(self, values=self.values[rows])
+        nuisance = None if self.nuisance is None else self.nuisance[rows]
+        return replace(self, values=self.values[rows], nuisance=nuisance)
 
     def columns(self, columns: Array) -> "Block":
-        return replace(self, values=self.values[:, columns], features=self.features[columns])
+        return replace(
+            self, values=self.values.take(columns, axis=1), features=self.features[columns]
+        )
 
 
 @dataclass(frozen=True)

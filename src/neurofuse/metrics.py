@@ -37,15 +37,19 @@ def balanced_accuracy(y: Array, scores: Array) -> Array:
     return np.mean(((scores > 0) == (y > 0)) * balancing_weights(y), axis=-1)
 
 
+def typical_size(y: Array, scores: Array) -> Array:
+    """The scores' root mean square with classes weighted equally, or 1 if all are 0."""
+    size = np.sqrt(scores**2 @ balancing_weights(y) / len(y))
+    return np.where(size > 0, size, 1)
+
+
 def correlation(y: Array, scores: Array) -> Array:
     """Between scores and +-1 labels, with classes weighted equally and scores not centred.
 
     Unlike AUC it is smooth and minds the threshold. Unlike a loss it ignores the scores' scale,
     and so does not favour a timid model where the signal is weak.
     """
-    weights = balancing_weights(y) / len(y)
-    size = np.sqrt(scores**2 @ weights)
-    return scores @ (y * weights) / np.where(size > 0, size, 1)
+    return scores @ (y * balancing_weights(y) / len(y)) / typical_size(y, scores)
 
 
 Criterion = Literal["correlation", "auc", "balanced_accuracy", "accuracy"]
@@ -57,15 +61,19 @@ CRITERIA: dict[Criterion, Callable[[Array, Array], Array]] = {
 }
 
 
+# The metrics that judge a method as a whole, whatever the number of classes.
+OVERALL = ("accuracy", "balanced_accuracy", "auc")
+
+
 def predicted_labels(scores: Array) -> Array:
     """Class indices from a row of scores per target: the sign of one, or the largest of many."""
     return (scores[0] > 0).astype(int) if len(scores) == 1 else scores.argmax(axis=0)
 
 
-def fold_metrics(labels: Array, scores: Array, classes: Sequence[str]) -> dict[str, float]:
-    """The reported figures of one test fold, from a row of scores per target."""
+def fold_metrics(labels: Array, scores: Array, classes: Sequence[str]) -> dict[str, Array]:
+    """The reported figures of one test fold, from scores by target (first) and row (last)."""
     right = predicted_labels(scores) == labels
-    recalls = [float(right[labels == index].mean()) for index in range(len(classes))]
+    recalls = [right[..., labels == index].mean(axis=-1) for index in range(len(classes))]
     aucs = [
         auc(np.where(labels == index, 1, -1), row)
         for index, row in zip(target_classes(len(classes)), scores, strict=True)
@@ -75,8 +83,8 @@ def fold_metrics(labels: Array, scores: Array, classes: Sequence[str]) -> dict[s
     else:
         per_class = {f"sensitivity_{c}": r for c, r in zip(classes, recalls, strict=True)}
     return {
-        "accuracy": float(right.mean()),
-        "balanced_accuracy": float(np.mean(recalls)),
+        "accuracy": right.mean(axis=-1),
+        "balanced_accuracy": np.mean(recalls, axis=0),
         **per_class,
-        "auc": float(np.mean(aucs)),
+        "auc": np.mean(aucs, axis=0),
     }

@@ -7,7 +7,8 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from neurofuse.demo.synthetic import PLANTED, write_cohort
+from neurofuse.demo.modalities import PLANTED
+from neurofuse.demo.synthetic import write_cohort
 from tests.phantoms import AAL90, measure
 
 SCANS = {

@@ -44,9 +44,13 @@ def test_an_edit_changes_the_digests_of_its_users_alone(tmp_path, digests, edite
     assert {name for name, digest in digests().items() if digest != before[name]} == affected
 
 
-def test_a_stamp_notices_an_older_file_of_the_same_size(tmp_path):
-    path = tmp_path / "scan"
-    path.write_text("new")
-    before = fingerprints.stamp(path)
-    os.utime(path, (1, 1))
-    assert fingerprints.stamp(path) != before
+def test_stamps_notice_an_older_file_and_twins_that_change_places(tmp_path):
+    first, second = paths = tmp_path / "a", tmp_path / "b"
+    for path in paths:
+        path.write_text(path.name)
+    new = fingerprints.stamps(paths)
+    for path in paths:
+        os.utime(path, ns=(1, 1))
+    old = fingerprints.stamps(paths)
+    first.rename(tmp_path / "c"), second.rename(first), (tmp_path / "c").rename(second)
+    assert len({new[first], old[first], fingerprints.stamps(paths)[first]}) == 3

@@ -9,7 +9,6 @@ from isal import igzip
 
 from neurofuse.errors import UnusableScan
 from neurofuse.io.images import open_image, partner_path
-from neurofuse.io.sidecars import read_sidecar, sidecar_path
 from tests.phantoms import edit_header, save
 
 VOXELS = np.random.default_rng(0).integers(1, 100, (14, 15, 16)).astype(np.float32)
@@ -174,15 +173,3 @@ def test_a_passing_fault_is_no_exclusion(tmp_path, monkeypatch, fault):
 def test_a_vanished_file_is_no_exclusion(tmp_path, name):
     with pytest.raises(FileNotFoundError):
         open_image(tmp_path / name)
-
-
-def test_sidecars(tmp_path):
-    sidecar = sidecar_path(tmp_path / "sub-1.5_pet.nii.gz")
-    assert sidecar.name == "sub-1.5_pet.json"
-    assert read_sidecar(None) == {}
-    sidecar.write_text('{"Units": "Bq/mL"}', encoding="utf-8-sig")
-    assert read_sidecar(sidecar) == {"Units": "Bq/mL"}
-    for faulty in ("{", "[1]"):
-        sidecar.write_text(faulty)
-        with pytest.raises(UnusableScan, match=sidecar.name):
-            read_sidecar(sidecar)

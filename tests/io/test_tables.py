@@ -16,6 +16,8 @@ SAVED = {
     "windows code page": CLEAN.encode("cp1252"),
     "excel unicode text": CLEAN.replace(",", "\t").encode("utf-16"),
     "decimal commas": CLEAN.replace(",", ";").replace(".", ",").encode(),
+    "no last line end": CLEAN.strip().encode(),
+    "a note over two lines": CLEAN.replace("tau", "tau,note").replace(".5", '.5,"a\nb"').encode(),
     "grouped thousands": CLEAN.replace("1234.5", '"1,234.5"').encode(),
     "german thousands": CLEAN.replace(",", ";").replace("1234.5", "1.234,5").encode(),
     "title": f"Export, week 3\n\n{CLEAN}".encode(),
@@ -59,6 +61,11 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_column(tmp_path):
         ("id,tau\na,inf\n", "not a number"),
         ("id;tau\na;1,234\n", "ambiguous"),
         ("id;tau\na;1,5\nb;2.5\n", "not a number"),
+        ("id;tau\na;1.125\nb;987\n", "ambiguous"),
+        ('id,tau,note\na,1,"moved\nb,2,\nc,3,\n', "quote .* on row 2 swallows"),
+        ('id\ttau\tnote\na\t1\t"\nb\t2\t"\nc\t3\t\n', "on row 2 swallows"),
+        ("id abeta tau\na  225.1\n", "row 2 has 2 cells"),
+        ("id,tau,ptau\na,225.1,3\nb,22", "row 3 has 2 cells"),
         ("id,tau\na,1,5\n", "row 2 has 3 cells"),
         ("id,tau,tau\na,1,2\n", "2 columns named 'tau'"),
         ("id,taus\na,1\n", "no column 'tau'. Did you mean 'taus'"),
@@ -70,6 +77,26 @@ def test_a_doubtful_table_is_refused_with_its_cause(tmp_path, text, message):
     (tmp_path / "t.csv").write_text(text)
     with pytest.raises(UserError, match=message):
         read_table(tmp_path / "t.csv", "id").numbers(["tau"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        ("2.512 250,5", None),
+        ("1,125 250.5", None),
+        ("2.512 250.5", [2.512, 250.5]),
+        ("2,512 250,5", [2.512, 250.5]),
+        ("2.512 250", [2.512, 250]),
+        ("2.51 250,5", [2.51, 250.5]),
+        ("1.125 0,5 987 0,5", [1125, 0.5, 987, 0.5]),
+    ],
+)
+def test_one_column_s_decimal_mark_never_multiplies_another(cells, expected):
+    if expected:
+        assert parse_numbers(cells.split(), width=2).tolist() == expected
+    else:
+        with pytest.raises(UserError, match="ambiguous"):
+            parse_numbers(cells.split(), width=2)
 
 
 def test_empty_and_repeated_ids_are_listed_together(tmp_path):

@@ -28,6 +28,11 @@ def problems_of(config, targets=()):
         ("methods", ["mfc-svm"], "unknown selector 'mfc'. Did you mean 'mfcc'?"),
         ("methods", ["svm"], "'svm' is not <selector>-<classifier>"),
         ("methods", ["none-svm", "none-svm"], "'none-svm' appears 2 times"),
+        ("methods", [{"method": "lasso-svm", "surfaces": "c"}], "no parameter 'c'. Did you mean"),
+        ("methods", [{"method": "lasso-svm", "similarity": True}], "builds no graph"),
+        ("clinic.tasks.ad", {"classes": ["AD", "CN"]}, "`classes` takes three or more"),
+        ("clinic.tasks.ad", {"positive": ["AD"]}, "needs `positive` and `negative`"),
+        ("demographics", ["age"], "no column 'age'"),
         ("methods", [], "methods: is empty"),
         ("grids.mksvn", {}, "grids.mksvn: unknown key. Did you mean 'mksvm'?"),
         ("grids.mksvm.c", [1], "grids.mksvm.c: unknown key. Did you mean 'C'?"),
@@ -129,3 +134,15 @@ def test_a_cohort_overrides_single_keys_and_inherits_the_rest(config):
 def test_a_broken_config_file_is_explained(tmp_path, text, message):
     (tmp_path / "study.yaml").write_text(text)
     assert message in problems_of(tmp_path / "study.yaml")[0]
+
+
+@pytest.mark.parametrize("visit", ["_ses-m06", "_run-2_echo-1", "_MR2"])
+def test_ids_that_name_a_visit_are_grouped_by_person(config, visit):
+    edit_text(config.parent / "participants.tsv", "sub-02\t", f"sub-01{visit}\t")
+    first, second, *_ = check_study([config]).cohorts["clinic"].people
+    assert (second.id, second.person) == (f"sub-01{visit}", first.person)
+
+
+def test_faults_in_other_people_s_rows_do_not_stop_a_table(config):
+    edit_text(config.parent / "csf.tsv", "sub-01\t", "\tpg/mL\t\nx\t>1700\t1\nx\t1\t1\nsub-01\t")
+    assert len(check_study([config]).cohorts["clinic"].present["csf"]) == 24

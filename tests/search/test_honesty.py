@@ -5,16 +5,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from neurofuse.classification import CLASSIFIERS
 from neurofuse.search.nested import fit_model
-from neurofuse.selection import SELECTORS
-from tests.studies import chains_of, dataset_of, mean_auc, method_of, simulate, splits_of
+from tests.studies import (
+    EVERY_METHOD,
+    chains_of,
+    dataset_of,
+    mean_auc,
+    method_of,
+    simulate,
+    splits_of,
+)
 
-METHODS = [f"{selector}-mksvm" for selector in SELECTORS]
-METHODS += [f"lasso-{classifier}" for classifier in CLASSIFIERS if classifier != "mksvm"]
 
-
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", EVERY_METHOD)
 def test_wrecking_one_test_row_changes_no_other_score_in_its_fold(name):
     data = simulate(widths=(12, 12, 3))
     data.blocks["m0"].values[::7, 1] = np.nan
@@ -34,7 +37,7 @@ def test_wrecking_one_test_row_changes_no_other_score_in_its_fold(name):
     assert np.isfinite(after).all()
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", EVERY_METHOD)
 def test_sixty_people_with_two_thousand_noise_features_score_at_chance(name):
     # Selecting before splitting scores above 0.95 here. The mean's standard error is 0.05.
     noise = (simulate(seed, widths=(1000, 1000), planted=0) for seed in range(4))

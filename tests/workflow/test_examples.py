@@ -4,10 +4,11 @@ import shutil
 
 import pytest
 
-from neurofuse.demo.synthetic import PLANTED
-from neurofuse.io.artifacts import read_records
+from neurofuse.demo import RECIPES
+from neurofuse.demo.modalities import PLANTED
+from neurofuse.io.artifacts import grouped, read_records
 from neurofuse.paths import WORKFLOW
-from tests.folders import aucs, neurofuse
+from tests.folders import aucs, edit_config, neurofuse
 
 
 def test_the_demo_finds_its_planted_regions_and_gains_from_fusion(tmp_path):
@@ -41,3 +42,20 @@ def test_examples_on_real_data(tmp_path, real_data, example, cohort, people, lea
     figures = aucs(tmp_path / "results" / cohort)
     assert figures["none-mksvm"] >= least_auc
     assert min(figures.values()) >= least_auc - 0.01
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_each_recipe_runs_on_its_synthetic_cohort(tmp_path, recipe):
+    neurofuse("demo", tmp_path, "--recipe", recipe, "--no-run")
+    # Every method and experiment runs, on fewer folds. docs/performance.md times the whole.
+    edit_config(
+        tmp_path / "study.yaml", {"validation": {"folds": 3, "repeats": 1, "inner_folds": 2}}
+    )
+    assert "synthetic" in neurofuse("run", tmp_path / "study.yaml")
+    results = tmp_path / "results" / recipe
+    assert len(read_records(results / "participants.tsv")) == sum(RECIPES[recipe][0].values())
+    first_task = "esrd_mci" if recipe == "song2023" else "ad_vs_cn"
+    figures = grouped(read_records(results / "metrics.tsv", ["value"]), "task", "metric")
+    assert all(row["value"] > 0.7 for row in figures[first_task, "auc"] if "@" not in row["method"])
+    assert read_records(results / "optimistic.tsv")

@@ -11,11 +11,10 @@ import yaml
 from tests.folders import edit_config, edit_text, neurofuse, snakemake, write_scans
 
 FEATURES = {"extract_scans", "collect_features", "account_for_participants"}
-REPORT = {"evaluate_cohort", "write_report"}
-CLASSIFY = {"classify_folds", "tabulate_method"} | REPORT
+REPORT = {"record_provenance", "evaluate_cohort", "write_report"}
+CLASSIFY = {"rank_features", "classify_folds", "tabulate_method"} | REPORT
 SELECT = {"select_folds"} | CLASSIFY
-TASKS = {"split_task", "scale_folds"} | SELECT
-CONFIG = {"record_provenance"}
+TASKS = {"describe_people", "split_task", "scale_folds"} | SELECT
 
 
 def setting(key, value):
@@ -57,16 +56,16 @@ CHANGES = {
     "keys reordered": (reorder_keys, set(), 0),
     "rows shuffled": (shuffle_people, set(), 0),
     "a default spelled out": (setting("grids.mksvm.C", [10, 1, 0.1]), set(), 0),
-    "C grid": (setting("grids.mksvm.C", [2]), CLASSIFY | CONFIG, 0),
-    "lambda grid": (setting("grids.group_lasso.lambda_ratio", [0.3]), SELECT | CONFIG, 0),
-    "method removed": (setting("methods", ["none-svm"]), REPORT | CONFIG, 0),
-    "seed": (setting("seed", 1), TASKS | CONFIG, 0),
+    "C grid": (setting("grids.mksvm.C", [2]), CLASSIFY, 0),
+    "lambda grid": (setting("grids.group_lasso.lambda_ratio", [0.3]), SELECT, 0),
+    "method removed": (setting("methods", ["none-svm"]), REPORT | {"rank_features"}, 0),
+    "seed": (setting("seed", 1), TASKS, 0),
     "label": (correct_label, TASKS | {"account_for_participants"}, 0),
-    "window": (setting("clinic.modalities.net.window_s", 50), FEATURES | TASKS | CONFIG, 0),
+    "window": (setting("clinic.modalities.net.window_s", 50), FEATURES | TASKS, 0),
     "new person": (add_person, FEATURES | TASKS | {"list_scans"}, 2),
     "older scan": (replace_by_older, FEATURES | TASKS, 1),
     "metrics deleted": (delete("clinic/metrics.tsv"), REPORT, 0),
-    "records lost": (lose_records, FEATURES | TASKS | CONFIG | {"list_scans"}, 0),
+    "records lost": (lose_records, FEATURES | TASKS | {"list_scans"}, 0),
 }
 
 

@@ -124,6 +124,7 @@ def test_a_wrong_key_stops_snakemake_before_any_job(tmp_path):
 def test_small_classes_stop_snakemake_only_where_tasks_are_wanted(config):
     edit_config(config, {"validation.folds": 13})
     assert "class 'AD' has 12 usable people" in snakemake(config, status=1)
+    (results_of(config) / "participants.tsv").unlink()
     output = snakemake(config, "features")
     assert "24 of 24 participants included" in output
     assert "AUC" not in output

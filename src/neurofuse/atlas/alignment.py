@@ -26,7 +26,7 @@ _PROBES_ANYWHERE = 1009
 _LEAST_PROBES = 50
 _MOST_MISFIT, _DOUBTFUL_MISFIT = 0.02, 0.01
 _LEAST_RIM, _DOUBTFUL_RIM = 0.45, 0.6
-_LEAST_CONTRAST = 0.1
+_LEAST_CONTRAST, _MILD_NOISE = 0.1, 0.2
 _CONFINED = 0.95
 # As shares of the way from background to tissue. A blurred edge is at about half.
 _EDGE, _EDGE_SOFTNESS, _FULL_SIGNAL = 0.45, 0.2, 0.5
@@ -70,11 +70,15 @@ class Probes:
         if not (inside := values[self.brain & (values > 0)]).size:
             raise _misaligned("it has no signal within the atlas")
         tissue, background = _quantile(inside, 0.75), max(_quantile(values[self.around], 0.5), 0)
-        if tissue - background > _LEAST_CONTRAST * tissue:
+        # Mild noise on a flat image lifts the upper quartile, but not the middle.
+        lifted = _quantile(inside, 0.5) - background > _LEAST_CONTRAST / 2 * tissue
+        if tissue - background > (_LEAST_CONTRAST if lifted else _MILD_NOISE) * tissue:
             return self._judge_contrast((values - background) / (tissue - background), values != 0)
         if max(background, _quantile(anywhere, 0.98)) > 2 * tissue or (values == 0).mean() > 0.1:
             raise _misaligned("it has as much signal outside the atlas as within")
-        return _unjudged("the image is uniform")
+        if _quantile(anywhere, 0.25) < tissue / 2 < _quantile(values, 0.05):
+            raise _misaligned("its brain is far larger than the atlas")
+        return _unjudged("nothing stands out from the background")
 
     def _judge_contrast(self, relative: Array, has_data: Array) -> Alignment:
         """`relative` is 0 in the background and 1 in tissue."""
@@ -176,7 +180,7 @@ def _unjudged(reason: str) -> Alignment:
 def _misaligned(reason: str) -> UnusableScan:
     return UnusableScan(
         f"the scan is misaligned or empty: {reason}. "
-        "Register it to the template, and check its header's origin and orientation."
+        "Check its registration and its header. If it is aligned, set check_alignment: false."
     )
 
 

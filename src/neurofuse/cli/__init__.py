@@ -67,6 +67,11 @@ def run(
 @app.command()
 def demo(
     folder: Annotated[Path, typer.Argument(help="Where to put the demo's data and results.")],
+    recipe: Annotated[
+        str | None,
+        typer.Option(help="A paper's experiments: hao2020, zhang2014 or song2023."),
+    ] = None,
+    run: Annotated[bool, typer.Option(help="Or only write the files.")] = True,
     cores: Cores = "all",
 ) -> None:
     """Write a synthetic cohort and analyse it."""
@@ -74,7 +79,10 @@ def demo(
     from neurofuse.demo import write_demo
 
     with _plain_errors():
-        raise typer.Exit(run_study(write_demo(folder), [], cores))
+        config = write_demo(folder, recipe)
+        if run:
+            raise typer.Exit(run_study(config, [], cores))
+    print(f"Wrote {config}. Run it with: neurofuse run {config}")
 
 
 @app.command()

@@ -18,6 +18,13 @@ def print_overview(study: CheckedStudy) -> None:
             classes, class_of = task_classes(survey.settings.tasks[task], labels)
             counts = Counter(classes[class_of[person.label]] for person in members)
             print(f"  task {task}: " + ", ".join(f"{counts[c]} {c}" for c in classes))
+        used = {x for task in survey.settings.tasks.values() for x in task_classes(task, labels)[1]}
+        unused = Counter(p.label for p in survey.people if p.label not in used and not p.excluded)
+        if unused and survey.members:
+            named = (
+                f"{n} labelled {x}" if x else f"{n} unlabelled" for x, n in sorted(unused.items())
+            )
+            print(f"  in no task: {listing(named, 20)}")
     print("No problems found. Images are not opened until the run.")
 
 

@@ -1,5 +1,6 @@
 """The participants table."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,9 @@ from neurofuse.config.study import ParticipantsTable, Task
 from neurofuse.errors import UserError, collecting, listing, suggestion
 from neurofuse.io.cells import is_missing, spelling_key
 from neurofuse.io.tables import read_table
+
+# BIDS and OASIS ids say whose visit they are, as in sub-01_ses-2 and OAS1_0001_MR2.
+_VISIT = re.compile(r"[_/]((ses|run)-.*|MR\d+|MR_d\d+)$")
 
 
 @dataclass(frozen=True)
@@ -38,11 +42,13 @@ def read_people(settings: ParticipantsTable, base: Path, problems: list[str]) ->
         for id_ in settings.exclude
         if id_ not in ids
     ]
-    labels, persons = [""] * len(ids), ids
+    labels, persons = [""] * len(ids), [_VISIT.sub("", id_) for id_ in ids]
     with collecting(problems):
-        labels = _one_spelling(table.text(settings.label)) if settings.label else labels
+        labels = one_spelling(table.text(settings.label)) if settings.label else labels
     with collecting(problems):
-        persons = _persons(table.text(settings.person), ids, settings) if settings.person else ids
+        persons = (
+            _persons(table.text(settings.person), ids, settings) if settings.person else persons
+        )
     people = {
         id_: Participant(id_, label, person, id_ in settings.exclude)
         for id_, label, person in zip(ids, labels, persons, strict=True)
@@ -59,7 +65,8 @@ def require_people(settings: ParticipantsTable, base: Path) -> list[Participant]
     return people
 
 
-def _one_spelling(cells: Sequence[str]) -> list[str]:
+def one_spelling(cells: Sequence[str]) -> list[str]:
+    """Each cell as its value is most often spelled, or empty if it is missing."""
     counts = Counter(cells)
     commonest: dict[str, str] = {}
     for cell in sorted(counts, key=lambda cell: (-counts[cell], cell)):
@@ -69,7 +76,7 @@ def _one_spelling(cells: Sequence[str]) -> list[str]:
 
 
 def _persons(cells: Sequence[str], ids: Sequence[str], settings: ParticipantsTable) -> list[str]:
-    persons = _one_spelling(cells)
+    persons = one_spelling(cells)
     pairs = zip(ids, persons, strict=True)
     if unknown := [id_ for id_, person in pairs if not person and id_ not in settings.exclude]:
         raise UserError(

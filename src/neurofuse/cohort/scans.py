@@ -11,6 +11,7 @@ from neurofuse.errors import UserError
 from neurofuse.features.base import Kind, ScanKind
 
 SUBJECT = "{subject}"
+_RELATIVE = "Relative paths start at the config file's folder."
 
 Roles = Mapping[str, str]
 """Paths by role, relative to the config's folder unless the config made them absolute."""
@@ -34,15 +35,22 @@ def find_scans(kind: ScanKind, ids: Sequence[str], base: Path) -> dict[str, Role
     if ids and not scans:
         raise UserError(
             f"the path matches nobody: there is no {base / kind.path.replace(SUBJECT, ids[0])}. "
-            "Relative paths start at the config file's folder."
+            + ("Wildcards are not expanded." if "*" in kind.path else _RELATIVE)
         )
     return scans
 
 
 def with_companions(kind: Kind, roles: Roles, base: Path) -> Roles:
     """Add the files that lie beside the main one and are read with it."""
-    beside = kind.companions(Path(roles["path"])) if "path" in roles else {}
-    return {**roles, **{role: str(path) for role, path in beside.items() if (base / path).exists()}}
+    beside = kind.companions(base / roles["path"]) if "path" in roles else {}
+    found = {role: path for role, path in beside.items() if path.exists()}
+    return {
+        **roles,
+        **{
+            role: str(p.relative_to(base) if p.is_relative_to(base) else p)
+            for role, p in found.items()
+        },
+    }
 
 
 def shared_roles(kind: Kind, base: Path) -> Roles:

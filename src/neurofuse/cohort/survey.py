@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from neurofuse.atlas import atlas_paths, load_atlas
 from neurofuse.cohort.ids import refuse_near_misses
 from neurofuse.cohort.people import Participant, read_people, task_classes
 from neurofuse.cohort.scans import Roles, find_scans, located, shared_roles
+from neurofuse.cohort.variables import read_variables
 from neurofuse.config.study import Cohort
 from neurofuse.data import Block
 from neurofuse.errors import UserError, collecting, listing
@@ -30,6 +32,8 @@ class Survey:
     """By modality, the ids that have a file or a row."""
     members: dict[str, list[Participant]] = field(default_factory=dict)
     """By task, those with one of its labels and all of its modalities."""
+    variables: dict[str, dict[str, float | str]] = field(default_factory=dict)
+    """The `demographics`, by column and id."""
 
     @cached_property
     def ids(self) -> list[str]:
@@ -65,6 +69,9 @@ def survey_cohort(
     found: list[str] = []
     survey = Survey(cohort, base, read_people(cohort.participants, base, found))
     problems += [f"{where}.participants: {problem}" for problem in found]
+    if survey.people and cohort.demographics:
+        with collecting(problems, f"{where}.demographics"):
+            survey.variables = read_variables(cohort.participants, base, cohort.demographics)
     atlas = None
     with collecting(problems, "atlas"):
         atlas = load_atlas(cohort.atlas, base)
@@ -72,10 +79,13 @@ def survey_cohort(
         shared, key = located(shared_roles(kind, base), base), f"{where}.modalities.{modality}"
         if isinstance(kind, CohortKind):
             with collecting(problems, key):
-                ids, block = kind.read(shared)
-                filled = set(np.array(ids)[block.present].tolist())
-                survey.present[modality] = _matching_ids(survey, ids, kind.path) & filled
-                _refuse_label_columns(survey, ids, block)
+                rows = kind.preview(shared, survey.ids)
+                survey.present[modality] = _matching_ids(
+                    survey, [*rows.ids, *rows.others], kind.path
+                )
+                if rows.block:
+                    survey.present[modality] &= set(compress(rows.ids, rows.block.present))
+                    _refuse_label_columns(survey, rows.ids, rows.block)
         elif isinstance(kind, ScanKind):
             with collecting(problems, key):
                 survey.scans[modality] = find_scans(kind, survey.ids, base)

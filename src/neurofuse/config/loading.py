@@ -91,6 +91,8 @@ def _message(details: ErrorDetails) -> str:
         return "this key is required. Add it."
     if kind == "too_short":
         return "is empty. Add at least one entry."
+    if kind == "too_long":
+        return f"may have at most {details['ctx']['max_length']} entries."
     if kind in {"value_error", "unknown_key"}:
         return message.removeprefix("Value error, ")
     if kind in {"model_type", "dict_type"}:

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, create_model, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, create_model, field_validator
 
 from neurofuse.classification import CLASSIFIERS
 from neurofuse.classification.base import Classifier
 from neurofuse.config.fields import Name
-from neurofuse.errors import UserError
+from neurofuse.errors import UserError, suggestion
 from neurofuse.metrics import Criterion
+from neurofuse.search.landscape import flat_candidates
 from neurofuse.search.nested import Method
 from neurofuse.selection import SELECTORS
 from neurofuse.selection.base import Selector
@@ -38,6 +39,9 @@ class MethodEntry(Settings):
     name: Name | None = None
     grids: Grids = {}  # noqa: RUF012
     subsets: OneOrMore[Literal["each", "all"] | OneOrMore[str]] | None = None
+    surfaces: OneOrMore[Annotated[OneOrMore[str], Field(max_length=2)]] | None = None
+    optimistic: bool = False
+    similarity: bool = False
 
     @field_validator("method")
     @classmethod
@@ -46,7 +50,7 @@ class MethodEntry(Settings):
         if not dash:
             raise UserError(f"'{method}' is not <selector>-<classifier>, such as mfcc-mksvm.")
         SELECTORS.named(selector)
-        CLASSIFIERS.named(classifier)
+        CLASSIFIERS.named(classifier).model_validate({})  # It may need a package that is absent.
         return method
 
     @property
@@ -80,10 +84,25 @@ class Analysis:
 
     name: str
     """Its folder, and its `method` in the result tables."""
-    title: str
-    """The method entry that it comes from."""
+    entry: MethodEntry
     modalities: tuple[str, ...]
     method: Method
+
+    @property
+    def is_whole(self) -> bool:
+        return self.name == self.entry.title
+
+    @property
+    def surfaces(self) -> tuple[tuple[str, ...], ...]:
+        return (self.entry.surfaces or ()) if self.is_whole else ()
+
+    @property
+    def is_explored(self) -> bool:
+        return self.entry.optimistic or bool(self.surfaces)
+
+    @property
+    def shows_similarity(self) -> bool:
+        return self.entry.similarity and self.is_whole
 
 
 def analyses_of(
@@ -105,8 +124,21 @@ def analyses_of(
                 "List fewer values under `grids`."
             )
         suffix = "" if len(subset) == len(modalities) else "@" + "+".join(subset)
-        analyses.append(Analysis(entry.title + suffix, entry.title, subset, method))
+        analyses.append(Analysis(entry.title + suffix, entry, subset, method))
+    _check_experiments(analyses[0])
     return analyses
+
+
+def _check_experiments(analysis: Analysis) -> None:
+    if analysis.surfaces:
+        known = list(flat_candidates(analysis.method, analysis.modalities)[0])
+        for name in (name for axes in analysis.surfaces for name in axes if name not in known):
+            raise UserError(
+                f"'{analysis.name}' has no parameter '{name}'. {suggestion(name, known)}"
+            )
+    has_graph = type(analysis.method.selector).similarities is not Selector.similarities
+    if analysis.entry.similarity and not has_graph:
+        raise UserError(f"'{analysis.name}' builds no graph of people. Remove `similarity`.")
 
 
 def _subsets(entry: MethodEntry, modalities: Sequence[str]) -> list[tuple[str, ...]]:

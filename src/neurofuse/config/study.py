@@ -10,10 +10,8 @@ from neurofuse.config.methods import Analysis, Grids, MethodChoice, MethodEntry,
 from neurofuse.errors import UserError
 from neurofuse.io.cells import spelling_key
 from neurofuse.metrics import Criterion
-from neurofuse.settings import OneOrMore, Settings, Share
+from neurofuse.settings import Count, OneOrMore, Settings, Share
 from neurofuse.splits import Folds
-from neurofuse.transforms.base import Step
-from neurofuse.transforms.scaling import ZScore
 
 PARTICIPANT_COLUMNS = ("participant_id", "label", "included", "reason")
 DEFAULT_METHODS = ("none-svm", "none-mksvm", "group_lasso-mksvm", "mfcc-mksvm")
@@ -32,17 +30,24 @@ class ParticipantsTable(Settings):
 
 
 class Task(Settings):
-    positive: OneOrMore[str]
-    negative: OneOrMore[str]
+    positive: OneOrMore[str] | None = None
+    negative: OneOrMore[str] | None = None
+    classes: OneOrMore[OneOrMore[str]] | None = None
     modalities: OneOrMore[str] | None = None
 
     @property
     def groups(self) -> tuple[tuple[str, ...], ...]:
         """The labels of each class. Of two classes, the second is the positive one."""
-        return (self.negative, self.positive)
+        return self.classes or (self.negative or (), self.positive or ())
 
     @model_validator(mode="after")
     def _classes_differ(self) -> Self:
+        if not all(self.groups) or (self.classes and (self.positive or self.negative)):
+            raise UserError("needs `positive` and `negative`, or else `classes`.")
+        if self.classes and len(self.classes) < 3:
+            raise UserError(
+                "`classes` takes three or more. For two, use `positive` and `negative`."
+            )
         seen: set[str] = set()
         for group in self.groups:
             if shared := [label for label in group if spelling_key(label) in seen]:
@@ -62,6 +67,8 @@ class Shared(Settings):
     validation: Validation = Field(default_factory=Validation)
     grids: Grids = {}  # noqa: RUF012
     max_excluded: Share = 0.2
+    demographics: OneOrMore[str] | tuple[()] = ()
+    top: Count = 15
 
 
 class Cohort(Shared):
@@ -74,9 +81,6 @@ class Cohort(Shared):
         """In alphabetical order, so that the order of keys in the config changes no number."""
         named = self.tasks[task].modalities
         return tuple(sorted(name for name in self.modalities if not named or name in named))
-
-    def steps(self, modality: str) -> list[Step]:
-        return [ZScore()]
 
     def analyses(self, task: str) -> dict[str, Analysis]:
         modalities, criterion = self.task_modalities(task), self.validation.criterion

@@ -63,6 +63,8 @@ def read_yaml(path: Path) -> dict[str, Any]:
             raise too_large
         if isinstance(value, dict):
             return {key: unshared(item, depth + 1) for key, item in value.items()}
-        return [unshared(item, depth + 1) for item in value] if isinstance(value, list) else value
+        if isinstance(value, list):
+            return [unshared(item, depth + 1) for item in value]
+        return f"{Path.home()}{value[1:]}" if str(value).startswith("~/") else value
 
     return unshared(content, 0)

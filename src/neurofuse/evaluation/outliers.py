@@ -1,6 +1,7 @@
 """Unusual participants. They are flagged for a person to look at, and never excluded."""
 
 from collections.abc import Sequence
+from hashlib import sha256
 
 import numpy as np
 
@@ -16,7 +17,7 @@ _SD_PER_MAD = 1.4826
 
 def unusual_rows(block: Block) -> list[str]:
     """Per row, a remark if many features lie far from the cohort's, or one lies very far."""
-    if len(block.values) < _FEWEST_PEOPLE:
+    if len(block.values) < _FEWEST_PEOPLE or block.values.dtype.kind != "f":
         return [""] * len(block.values)
     z = np.abs(_robust_z(block.values))
     remarks = []
@@ -37,13 +38,14 @@ def _robust_z(values: Array) -> Array:
 
 def identical_rows(ids: Sequence[str], block: Block) -> list[str]:
     """Per row, a remark if another has the very same values, as a copied scan would."""
-    # A handful of markers can coincide by chance.
-    if block.values.shape[1] < 10:
+    # A handful of markers, or a few dozen genotypes, can coincide by chance.
+    if block.values.shape[1] < (10 if block.values.dtype.kind == "f" else 200):
         return [""] * len(ids)
+    keys = [sha256(row.tobytes()).digest() for row in block.values]
     alike: dict[bytes, list[str]] = {}
-    for id_, row in zip(ids, block.values, strict=True):
-        alike.setdefault(row.tobytes(), []).append(id_)
-    twins = [alike[row.tobytes()] for row in block.values]
+    for id_, key in zip(ids, keys, strict=True):
+        alike.setdefault(key, []).append(id_)
+    twins = [alike[key] for key in keys]
     return [
         f"same values as {listing((other for other in same if other != id_), 3)}"
         if len(same) > 1

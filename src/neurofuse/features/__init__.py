@@ -12,4 +12,5 @@ KINDS: Registry[Kind] = Registry(
     bold="bold:Bold",
     timeseries="timeseries:TimeSeries",
     table="table:FeatureTable",
+    genotypes="genotypes.kind:Genotypes",
 )

@@ -2,10 +2,11 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from neurofuse.data import Block, Extraction
+from neurofuse.data import Array, Block, Extraction
 from neurofuse.settings import Settings
 
 if TYPE_CHECKING:
@@ -16,8 +17,22 @@ Files = Mapping[str, Path]
 
 
 class Kind(Settings):
+    fold_keys: ClassVar[frozenset[str]] = frozenset({"scaling", "unit_norm"})
+    """The fields that only `steps` uses, so that changing one extracts nothing again."""
+
     kind: str
     path: str
+    scaling: Literal["zscore", "minmax"] = "zscore"
+    unit_norm: bool = False
+
+    def steps(self) -> list[dict[str, Any]]:
+        """The Steps to fit in each training fold, in order: each one's name and settings."""
+        scaling = {"scaling": {"scaling": self.scaling, "unit_norm": self.unit_norm}}
+        return [{"adjustment": {}}, scaling] if self.nuisance() else [scaling]
+
+    def nuisance(self) -> str | None:
+        """The quality figure whose effect on the features each training fold removes."""
+        return None
 
     def shared_files(self) -> dict[str, str]:
         """Files that serve all participants, by role, as the config spells them."""
@@ -56,6 +71,22 @@ class ScanKind(Kind):
         return measured
 
 
+@dataclass(frozen=True)
+class Rows:
+    """The people in a file that holds the whole cohort."""
+
+    ids: Sequence[str]
+    block: Block | None = None
+    quality: Mapping[str, Array] = field(default_factory=dict)
+    failures: Mapping[str, str] = field(default_factory=dict)
+    """By id, why a row is unusable."""
+    legend: Sequence[Mapping[str, str]] = ()
+    """A record per feature. It takes the place of the values in a table too wide to read."""
+    notes: Sequence[str] = ()
+    others: Sequence[str] = ()
+    """Ids in the file that nobody wanted, if their rows were not read."""
+
+
 class CohortKind(Kind):
     """A kind with one file for all participants."""
 
@@ -63,5 +94,9 @@ class CohortKind(Kind):
         return {"path": self.path}
 
     @abstractmethod
-    def read(self, files: Files) -> tuple[Sequence[str], Block]:
-        """The file's unique ids and their features. Raises UserError with all its problems."""
+    def read(self, files: Files, wanted: Sequence[str]) -> Rows:
+        """`wanted` lists the participants' ids. Raises UserError with all the file's problems."""
+
+    def preview(self, files: Files, wanted: Sequence[str]) -> Rows:
+        """As much of `read` as is quick enough for planning. It may leave out the block."""
+        return self.read(files, wanted)

@@ -14,7 +14,7 @@ from neurofuse.features.image import ImageKind
 from neurofuse.features.networks.cleaning import clean, detrended, require_below_nyquist
 from neurofuse.features.networks.confounds import read_confounds
 from neurofuse.features.networks.settings import NetworkSettings
-from neurofuse.io.sidecars import read_sidecar
+from neurofuse.io.sidecars import read_sidecars
 from neurofuse.settings import NonNegative, OneOrMore
 
 _HIGH_MOTION_MM = 0.5
@@ -65,7 +65,7 @@ class Bold(_DerivationSettings, ImageKind):
     def derive(self, measured: Extraction, files: Files, atlas: Atlas) -> Extraction:
         assert measured.series is not None
         quality, n_volumes = dict(measured.quality), len(measured.series)
-        sidecar = read_sidecar(files.get("sidecar"))
+        sidecar = read_sidecars(files)
         tr, flags = self.repetition_time(sidecar, quality.get("header_tr"))
         self.require_one_window(n_volumes, tr, self.drop_volumes)
         kept = measured.series[self.drop_volumes :]

@@ -9,15 +9,15 @@ import numpy as np
 from pydantic import Field, field_validator
 
 from neurofuse.atlas import Atlas
-from neurofuse.atlas.alignment import Alignment, probes_for
+from neurofuse.atlas.alignment import Alignment, Probes, probes_for
 from neurofuse.atlas.regions import RegionMap
 from neurofuse.atlas.spaces import is_mni, is_native
 from neurofuse.data import Array
 from neurofuse.errors import UnusableScan, UserError, listing
 from neurofuse.features.base import Files, ScanKind
 from neurofuse.features.smoothing import Smoother
-from neurofuse.io.images import Image, open_image, partner_path
-from neurofuse.io.sidecars import sidecar_path
+from neurofuse.io.images import Image, image_stem, open_image, partner_path
+from neurofuse.io.sidecars import sidecar_roles
 from neurofuse.settings import Share
 
 
@@ -41,6 +41,7 @@ class ImageKind(ScanKind):
     smooth_mm: Annotated[float, Field(ge=0, le=30)] | None = None
     """The full width at half maximum of a Gaussian."""
     min_coverage: Share = 0.5
+    check_alignment: bool = True
 
     zero_is_missing: ClassVar[bool] = True
 
@@ -56,7 +57,7 @@ class ImageKind(ScanKind):
 
     def companions(self, path: Path) -> dict[str, Path]:
         partner = partner_path(path)
-        return {"sidecar": sidecar_path(path)} | ({"partner": partner} if partner else {})
+        return sidecar_roles(path, image_stem(path)) | ({"partner": partner} if partner else {})
 
     def check(self, shared: Files, atlas: Atlas) -> None:
         if atlas.bundled and not is_mni(self.space):
@@ -89,13 +90,15 @@ class ImageKind(ScanKind):
             for time, (picked,) in enumerate(self._picked(image, regions.voxels)):
                 sums[time] = regions.sums(np.where(finite, picked, 0))
         counts = regions.sums(finite & nonzero)
-        return self._summary(image, atlas, sums, counts, probes.judge(magnitude))
+        return self._summary(image, atlas, sums, counts, self._judged(probes, magnitude))
 
     def regional_means(self, image: Image, volume: Array, atlas: Atlas) -> RegionalMeans:
         """Reduce a volume that `smoothed` gave."""
         probes = probes_for(atlas, self.space, image.grid)
         sums, counts = self.sums_and_counts(volume, atlas.regions.on(image.grid))
-        return self._summary(image, atlas, sums, counts, probes.judge(volume[probes.voxels]))
+        return self._summary(
+            image, atlas, sums, counts, self._judged(probes, volume[probes.voxels])
+        )
 
     def smoothed(self, image: Image, volume: Array) -> Array:
         if not self.smooth_mm:
@@ -111,6 +114,9 @@ class ImageKind(ScanKind):
         if present.all():
             return regions.sums(picked), regions.sizes
         return regions.sums(np.where(present, picked, 0)), regions.sums(present)
+
+    def _judged(self, probes: Probes, values: Array) -> Alignment:
+        return probes.judge(values) if self.check_alignment else Alignment({})
 
     def _picked(self, image: Image, *voxel_lists: Array) -> Iterator[list[Array]]:
         """Each volume's scaled and smoothed values at these voxels."""

@@ -16,7 +16,7 @@ from neurofuse.features.image import ImageKind
 from neurofuse.features.reference import mask_region, named_parts
 from neurofuse.io.grids import Grid
 from neurofuse.io.images import Image, is_image_name, open_image
-from neurofuse.io.sidecars import read_sidecar
+from neurofuse.io.sidecars import read_sidecars
 from neurofuse.settings import OneOrMore
 
 # Every feature is divided by the reference, so `min_coverage` can only raise its bar.
@@ -105,7 +105,7 @@ def _static(image: Image, files: Files) -> tuple[Array, tuple[str, ...]]:
     """The frames' mean, weighted by duration, and any doubts about it."""
     if image.n_volumes == 1:
         return image.volume(), ()
-    sidecar = read_sidecar(files.get("sidecar"))
+    sidecar = read_sidecars(files)
     flags: tuple[str, ...] = ()
     if "FrameDuration" in sidecar:
         durations = _durations(sidecar["FrameDuration"], image)

@@ -13,7 +13,7 @@ from neurofuse.features.base import Files, ScanKind
 from neurofuse.features.networks.columns import regional_series
 from neurofuse.features.networks.settings import NetworkSettings
 from neurofuse.io.series import read_series
-from neurofuse.io.sidecars import read_sidecar
+from neurofuse.io.sidecars import read_sidecars, sidecar_roles
 
 
 class TimeSeries(NetworkSettings, ScanKind):
@@ -21,7 +21,7 @@ class TimeSeries(NetworkSettings, ScanKind):
     derive_keys: ClassVar[frozenset[str]] = frozenset({*NetworkSettings.model_fields, "sidecar"})
 
     def companions(self, path: Path) -> dict[str, Path]:
-        return {"sidecar": path.with_suffix(".json")}
+        return sidecar_roles(path, path.stem)
 
     def extract(self, files: Files, atlas: Atlas) -> Extraction:
         series, flags = regional_series(read_series(files["path"]), atlas)
@@ -36,7 +36,7 @@ class TimeSeries(NetworkSettings, ScanKind):
 
     def derive(self, measured: Extraction, files: Files, atlas: Atlas) -> Extraction:
         assert measured.series is not None
-        tr, conflicts = self.repetition_time(read_sidecar(files.get("sidecar")))
+        tr, conflicts = self.repetition_time(read_sidecars(files))
         network = self.network_features(measured.series, tr, atlas.names)
         return replace(
             network,

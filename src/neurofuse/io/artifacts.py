@@ -4,13 +4,17 @@ import csv
 import json
 import math
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
 import numpy as np
+
+Record = dict[str, Any]
 
 MISSING = "n/a"
 _FORMULA = re.compile(r"'*([=@]|[+-](?![\d.]*$))")
@@ -67,7 +71,7 @@ def _cell(value: object) -> str:
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else str(value)
 
 
-def read_records(path: Path, numeric: Iterable[str] = ()) -> list[dict[str, Any]]:
+def read_records(path: Path, numeric: Iterable[str] = ()) -> list[Record]:
     """A table that `write_tsv` wrote: the named columns as floats, the others as text."""
     with path.open(encoding="utf-8", newline="") as file:
         header, *rows = ([_text(cell) for cell in row] for row in csv.reader(file, delimiter="\t"))
@@ -82,6 +86,19 @@ def _text(cell: str) -> str:
     if cell == MISSING:
         return ""
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def grouped(records: Iterable[Record], *keys: str) -> dict[Any, list[Record]]:
+    """Records by their value of one key, or by a tuple of several, in order of appearance."""
+    groups, key_of = defaultdict(list), itemgetter(*keys)
+    for record in records:
+        groups[key_of(record)].append(record)
+    return dict(groups)
+
+
+def write_arrays(path: Path, arrays: Mapping[str, Any]) -> None:
+    with replacing(path) as scratch, scratch.open("wb") as file:
+        np.savez(file, allow_pickle=False, **arrays)
 
 
 def write_tree(path: Path, tree: object) -> None:
@@ -107,8 +124,7 @@ def write_tree(path: Path, tree: object) -> None:
         pool: np.concatenate(arrays) if len(arrays) > 1 else arrays[0]
         for pool, arrays in pools.items()
     }
-    with replacing(path) as scratch, scratch.open("wb") as file:
-        np.savez(file, tree=np.frombuffer(text, np.uint8), **members)
+    write_arrays(path, {"tree": np.frombuffer(text, np.uint8), **members})
 
 
 def read_tree(path: Path) -> Any:

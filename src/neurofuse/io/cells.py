@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,6 +13,7 @@ from neurofuse.errors import UserError
 _MISSING = frozenset(["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", ".", "?"])
 _DASHES = frozenset(["-", "--", "\N{EN DASH}", "\N{EM DASH}"])
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
+_OTHER_MARK = {".": ",", ",": "."}
 _NUMBER = re.compile(r"[+-]?[\d.,]+([eE][+-]?\d+)?")
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[\s'\N{RIGHT SINGLE QUOTATION MARK}](?=\d{3}(\D|$))")
 
@@ -19,9 +21,10 @@ _SPACED_THOUSANDS = re.compile(r"(?<=\d)[\s'\N{RIGHT SINGLE QUOTATION MARK}](?=\
 class NotNumeric(UserError):
     """Cells that are neither numbers nor missing, by their position in the list given."""
 
-    def __init__(self, positions: Sequence[int], cause: str) -> None:
-        super().__init__(cause)
-        self.positions = positions
+    def __init__(self, positions: Sequence[int], ambiguous: bool = False) -> None:
+        doubt = "ambiguous, as its separator may mark decimals or thousands"
+        super().__init__(doubt if ambiguous else "not a number")
+        self.positions, self.ambiguous = positions, ambiguous
 
 
 def is_missing(cell: str) -> bool:
@@ -33,44 +36,57 @@ def spelling_key(text: str) -> str:
     return re.sub(r"(?<=\d)[.,]0+$", "", " ".join(text.split()).casefold())
 
 
-def parse_numbers(cells: Sequence[str]) -> Array:
-    """Floats with NaN for missing. The cells share one decimal mark, so pass a whole table."""
+def parse_numbers(cells: Sequence[str], width: int = 1) -> Array:
+    """Floats with NaN for missing, from the cells of `width` columns, row after row."""
     try:
         numbers = np.array([float(cell or "nan") for cell in cells])
-        if not np.isinf(numbers).any() and "_" not in "".join(cells):
+        plain = not np.isinf(numbers).any() and "_" not in "".join(cells)
+        if plain and any(_evidence(cell) == "." for cell in cells):
             return numbers
     except ValueError:
         pass
     cells = [_SPACED_THOUSANDS.sub("", cell).replace("\N{MINUS SIGN}", "-") for cell in cells]
-    decimal = _decimal_mark(cells)
-    parsed = [_parse(cell, decimal) for cell in cells]
+    evidence = list(map(_evidence, cells))
+    in_table = set(evidence) & {".", ","}
+    marks = [_decimal_mark(cells[c::width], evidence[c::width], in_table) for c in range(width)]
+    if doubtful := [n for n, e in enumerate(evidence) if "?" in e and not marks[n % width]]:
+        raise NotNumeric(doubtful, ambiguous=True)
+    parsed = [_parse(cell, marks[n % width] or ".") for n, cell in enumerate(cells)]
     if bad := [position for position, number in enumerate(parsed) if number is None]:
-        raise NotNumeric(bad, "not a number")
+        raise NotNumeric(bad)
     return np.array(parsed, dtype=float)
 
 
-def _decimal_mark(cells: Sequence[str]) -> str:
-    votes = {".": 0, ",": 0}
-    doubtful = []
-    for position, cell in enumerate(cells):
-        last = max(cell.rfind("."), cell.rfind(","))
-        if last < 0 or not _NUMBER.fullmatch(cell):
-            continue
-        if not _GROUPED[cell[last]].fullmatch(cell):
-            votes[cell[last]] += 1
-        elif cell.count(cell[last]) > 1:
-            votes["." if cell[last] == "," else ","] += 1
-        elif cell[last] == ",":
-            doubtful.append(position)
-    if doubtful and not any(votes.values()):
-        raise NotNumeric(doubtful, "ambiguous, as the comma may mark decimals or thousands")
-    return max(votes, key=votes.__getitem__)
+def _evidence(cell: str) -> str:
+    """The decimal mark that a cell proves; `.?` for 1.234, `,?` for 1,234; or nothing."""
+    last = max(cell.rfind("."), cell.rfind(","))
+    if last < 0 or not _NUMBER.fullmatch(cell):
+        return ""
+    mark = cell[last]
+    if not _GROUPED[mark].fullmatch(cell):
+        return mark
+    return _OTHER_MARK[mark] if cell.count(mark) > 1 else f"{mark}?"
+
+
+def _decimal_mark(cells: Sequence[str], evidence: Sequence[str], in_table: set[str]) -> str:
+    """A column's own cells decide, else the table's. Empty if it cannot be told."""
+    counts = Counter(evidence)
+    if counts["."] or counts[","] or not (counts[".?"] or counts[",?"]):
+        return "," if counts[","] > counts["."] else "."
+    seen = "," if counts[",?"] else "."
+    if in_table == {seen}:
+        return seen
+    # Beside 987, the cell 1.125 is surely over a thousand. Beside 2.512 it may well not be.
+    beside_hundreds = any(re.fullmatch(r"[+-]?\d{3}", cell) for cell in cells)
+    if in_table == {_OTHER_MARK[seen]}:
+        return _OTHER_MARK[seen] if beside_hundreds else ""
+    return "." if seen == "." and not beside_hundreds and not in_table else ""
 
 
 def _parse(cell: str, decimal: str) -> float | None:
     if is_missing(cell) or cell in _DASHES:
         return math.nan
-    thousands = "," if decimal == "." else "."
+    thousands = _OTHER_MARK[decimal]
     whole, mark, fraction = cell.partition(decimal)
     if _GROUPED[thousands].fullmatch(whole):
         whole = whole.replace(thousands, "")

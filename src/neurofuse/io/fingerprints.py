@@ -4,16 +4,19 @@ import hashlib
 import json
 import os
 import re
+from collections import Counter
+from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
 from neurofuse.paths import PACKAGE
 
+ABSENT = "absent"
 # Hashing a larger file each time the workflow is planned would be felt.
 _MOST_BYTES_HASHED = 64 << 20
 _IMPORT = re.compile(r"^\s*(?:from|import) ([\w.]+)", re.MULTILINE)
-_NUMERICAL_LIBRARIES = frozenset({"numpy", "scipy", "numba", "nibabel"})
+_NUMERICAL_LIBRARIES = frozenset({"numpy", "scipy", "numba", "nibabel", "torch"})
 
 
 def canonical_json(content: object) -> str:
@@ -24,20 +27,31 @@ def digest(content: object) -> str:
     return hashlib.sha256(canonical_json(content).encode()).hexdigest()[:32]
 
 
-def stamp(path: Path) -> str:
-    """Size and time, which also notice a replacement by an older file."""
-    try:
-        status = path.stat()
-    except (FileNotFoundError, NotADirectoryError):
-        return "absent"
-    return f"{status.st_size}:{status.st_mtime_ns}"
+def stamps(paths: Iterable[Path]) -> dict[Path, str]:
+    """Size and time, which also notice a replacement by an older file.
+
+    Files from one archive can share both. Their inodes then tell if they have changed places.
+    """
+    statuses: dict[Path, os.stat_result | None] = {}
+    for path in paths:
+        try:
+            statuses[path] = path.stat()
+        except (FileNotFoundError, NotADirectoryError):
+            statuses[path] = None
+    plain = {path: f"{s.st_size}:{s.st_mtime_ns}" if s else ABSENT for path, s in statuses.items()}
+    counts = Counter(plain.values())
+    return {
+        path: plain[path]
+        + (f":{s.st_ino}" if s and (counts[plain[path]] > 1 or s.st_mtime_ns % 10**9 == 0) else "")
+        for path, s in statuses.items()
+    }
 
 
 def content_digest(path: Path) -> str:
     if not path.is_file() or not os.access(path, os.R_OK):
-        return "absent"
+        return ABSENT
     if path.stat().st_size > _MOST_BYTES_HASHED:
-        return stamp(path)
+        return stamps([path])[path]
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
 

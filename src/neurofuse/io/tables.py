@@ -95,7 +95,7 @@ class Table:
         positions = self.positions(names)
         cells = [row[position] for row in self.rows for position in positions]
         try:
-            return parse_numbers(cells).reshape(len(self.rows), len(names))
+            return parse_numbers(cells, len(names)).reshape(len(self.rows), len(names))
         except NotNumeric as error:
             by_column = defaultdict(list)
             for cell in error.positions:
@@ -116,12 +116,13 @@ def read_table(path: Path, key: str) -> Table:
     """
     wanted = spelling_key(key)
     widest: list[str] = []
-    for rows in _readings(path):
-        numbered = enumerate(([cell.strip() for cell in row] for row in rows), start=1)
+    for rows, separator, ends_cleanly in _readings(path):
+        numbered = enumerate(rows, start=1)
         try:
-            for _, row in islice(numbered, _HEADER_WITHIN_ROWS):
+            for _, cells in islice(numbered, _HEADER_WITHIN_ROWS):
+                row = [cell.strip() for cell in cells]
                 if wanted in map(spelling_key, row) and sum(map(bool, row)) > 1:
-                    return _table_under(path, row, numbered)
+                    return _table_under(path, row, list(numbered), separator, ends_cleanly)
                 widest = max(widest, [cell for cell in row if cell], key=len)
         except csv.Error as error:
             raise UserError(f"{path} is not a valid table ({error}). Check its quotes.") from None
@@ -129,29 +130,49 @@ def read_table(path: Path, key: str) -> Table:
     raise UserError(f"{path} has no column '{key}'. {hint}")
 
 
-def _table_under(path: Path, header: list[str], body: Iterable[tuple[int, list[str]]]) -> Table:
+def _table_under(
+    path: Path,
+    header: list[str],
+    body: list[tuple[int, Sequence[str]]],
+    separator: str,
+    whole: bool,
+) -> Table:
     rows, lines = [], []
-    for line, row in body:
+    width = max(position for position, name in enumerate(header, start=1) if name)
+    for line, cells in body:
+        row = [cell.strip() for cell in cells]
         if not any(row) or row == header:
             continue
-        if any(row[len(header) :]):
+        if separator and any("\n" in c and c.count(separator) >= width - 1 for c in cells):
+            raise UserError(
+                f'{path}: a quote (") on row {line} swallows the rows below it. Remove or close it.'
+            )
+        # A short row is only safe if no cell can have slipped, and the file was not cut off.
+        unsafe = separator == " " or (line == body[-1][0] and not whole)
+        if any(row[len(header) :]) or (len(row) < width and unsafe):
             raise UserError(
                 f"{path}: row {line} has {len(row)} cells but the header has {len(header)}. "
-                "Quote any cell that holds the separator."
+                "Write n/a in empty cells, and quote any cell that holds the separator."
             )
         rows.append(row + [""] * (len(header) - len(row)))
         lines.append(line)
     return Table(path, header, rows, lines)
 
 
-def _readings(path: Path) -> Iterator[Iterable[Sequence[str]]]:
-    """Each way to see the file as rows: a workbook's sheets, or text split by each separator."""
+def _readings(path: Path) -> Iterator[tuple[Iterable[Sequence[str]], str, bool]]:
+    """Each way to see the file as rows: a workbook's sheets, or text split by each separator.
+
+    With the rows come the separator, and whether the last row is known to be complete.
+    """
     if path.suffix.lower() in {".xlsx", ".xlsm"}:
-        yield from _sheets(path)
+        yield from ((sheet, "", True) for sheet in _sheets(path))
         return
     text = read_text(path)
     for separator in _SEPARATORS:
-        yield csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+        rows = csv.reader(
+            io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
+        )
+        yield rows, separator, text.endswith(("\n", "\r"))
 
 
 def _sheets(path: Path) -> list[list[list[str]]]:

@@ -6,6 +6,7 @@ command line, so labels enter it only as a fingerprint.
 """
 
 import platform
+from collections.abc import Sequence
 from functools import cached_property
 from importlib.metadata import version
 from typing import Any
@@ -16,7 +17,7 @@ from neurofuse.cohort.people import task_classes
 from neurofuse.cohort.scans import located, shared_roles
 from neurofuse.cohort.survey import Survey
 from neurofuse.config.methods import Analysis
-from neurofuse.io.fingerprints import canonical_json, code_digest, content_digest, digest, stamp
+from neurofuse.io.fingerprints import canonical_json, code_digest, content_digest, digest, stamps
 from neurofuse.paths import PACKAGE, WORKFLOW
 from neurofuse.plan.sharing import classify_parts, scan_parts, select_parts
 from neurofuse.selection import SELECTORS
@@ -75,22 +76,18 @@ class CohortJobs:
 
     def extract(self, modality: str, part: str) -> str:
         own = Part.parse(part)
-        scans = {
-            id_: roles for id_, roles in self._survey.scans[modality].items() if own.holds(id_)
-        }
-        base = self._survey.base
-        stamps = [stamp(base / path) for roles in scans.values() for path in roles.values()]
+        scans = {id_: files for id_, files in self._stamped[modality].items() if own.holds(id_)}
         code = _code("extract", self._cohort.modalities[modality])
         context = digest([code, self._atlas_digests, self._shared_digests(modality)])
-        kind, atlas = self._dumped["modalities"][modality], self._dumped["atlas"]
-        return _job(code, stamps, kind=kind, atlas=atlas, scans=scans, context=context)
+        kind, atlas = self._extraction_keys(modality), self._dumped["atlas"]
+        return _job(code, kind=kind, atlas=atlas, scans=scans, context=context)
 
     def collect(self, modality: str) -> str:
         return _job(
             _code("collect", self._cohort.modalities[modality]),
             self._shared_digests(modality),
             where=f"cohorts.{self.name}.modalities.{modality}",
-            kind=self._dumped["modalities"][modality],
+            kind=self._extraction_keys(modality),
             max_excluded=self._cohort.max_excluded,
             ids=self._survey.ids,
         )
@@ -119,9 +116,8 @@ class CohortJobs:
         )
 
     def scale(self, task: str) -> str:
-        chains = {modality: self._cohort.steps(modality) for modality in self.task_modalities(task)}
-        code = _code("scale", *(step for chain in chains.values() for step in chain))
-        return _job(code, chains={m: list(map(STEPS.dump, chain)) for m, chain in chains.items()})
+        chains, steps = self._chains(self.task_modalities(task))
+        return _job(_code("scale", *steps), chains=chains)
 
     def select(self, task: str, method: str, part: str) -> str:
         analysis = self.analyses[task][method]
@@ -142,17 +138,82 @@ class CohortJobs:
     def tabulate(self, task: str, method: str) -> str:
         return _job(_code("tabulate"), modalities=self.analyses[task][method].modalities)
 
+    def explore(self, task: str, method: str) -> str:
+        analysis = self.analyses[task][method]
+        return _job(
+            _code("explore", analysis.method.classifier),
+            selector=SELECTORS.dump(analysis.method.selector),
+            classifier=CLASSIFIERS.dump(analysis.method.classifier),
+            modalities=analysis.modalities,
+            surfaces=analysis.surfaces,
+            optimistic=analysis.entry.optimistic,
+        )
+
+    def similarity(self, task: str, method: str) -> str:
+        analysis = self.analyses[task][method]
+        selector, (chains, steps) = analysis.method.selector, self._chains(analysis.modalities)
+        code = _code("similarity", selector, *steps)
+        return _job(code, selector=SELECTORS.dump(selector), chains=chains)
+
+    def describe(self) -> str:
+        return _job(
+            _code("describe"),
+            self._survey.variables,
+            participants=self._dumped["participants"],
+            columns=self._cohort.demographics,
+            tasks=self.tasks,
+        )
+
+    def rank(self) -> str:
+        genetic = [m for m in self.modalities if self._dumped["modalities"][m].get("gene_table")]
+        analyses = self._listed_analyses()
+        return _job(_code("rank"), analyses=analyses, top=self._cohort.top, with_genes=genetic)
+
     def evaluate(self) -> str:
-        analyses = [
-            (task, name, analysis.modalities)
+        explored = [
+            (task, name)
             for task in self.tasks
-            for name, analysis in self.analyses[task].items()
+            for name, a in self.analyses[task].items()
+            if a.is_explored
         ]
-        return _job(_code("evaluate"), analyses=analyses)
+        return _job(
+            _code("evaluate"),
+            analyses=self._listed_analyses(),
+            explored=explored,
+            modalities=self.modalities,
+        )
 
     def report(self) -> str:
         templates = [content_digest(path) for path in sorted(PACKAGE.glob("report/templates/*"))]
         return _job(_code("report"), templates)
+
+    def _extraction_keys(self, modality: str) -> dict[str, Any]:
+        kind = self._cohort.modalities[modality]
+        return kind.model_dump(mode="json", exclude=set(kind.fold_keys))
+
+    def _chains(self, modalities: Sequence[str]) -> tuple[dict[str, Any], list[object]]:
+        """Each modality's Steps as JSON, and as plug-ins."""
+        chains = {modality: self._cohort.modalities[modality].steps() for modality in modalities}
+        return chains, [STEPS.load(step) for chain in chains.values() for step in chain]
+
+    def _listed_analyses(self) -> list[tuple[str, str, Sequence[str]]]:
+        return [
+            (task, name, analysis.modalities)
+            for task in self.tasks
+            for name, analysis in self.analyses[task].items()
+        ]
+
+    @cached_property
+    def _stamped(self) -> dict[str, dict[str, dict[str, tuple[str, str]]]]:
+        """Each file's path and stamp, by modality, id and role."""
+        base, stamped = self._survey.base, {}
+        for modality, scans in self._survey.scans.items():
+            found = stamps(base / path for roles in scans.values() for path in roles.values())
+            stamped[modality] = {
+                id_: {role: (path, found[base / path]) for role, path in roles.items()}
+                for id_, roles in scans.items()
+            }
+        return stamped
 
     @cached_property
     def _atlas_digests(self) -> list[str]:

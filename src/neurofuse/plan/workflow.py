@@ -27,8 +27,8 @@ class Plan:
     def per_cohort(self, *patterns: str) -> list[str]:
         return _filled(patterns, [{"cohort": cohort} for cohort in self._cohorts])
 
-    def per_modality(self, *patterns: str) -> list[str]:
-        return _filled(patterns, self._modalities())
+    def per_modality(self, *patterns: str, cohort: str | None = None) -> list[str]:
+        return _filled(patterns, [m for m in self._modalities() if cohort in (None, m["cohort"])])
 
     def per_scan_part(self, *patterns: str) -> list[str]:
         return _filled(patterns, self._in_parts(self._modalities(), CohortJobs.scan_parts))
@@ -36,8 +36,14 @@ class Plan:
     def per_task(self, *patterns: str, cohort: str | None = None) -> list[str]:
         return _filled(patterns, self._tasks(cohort))
 
-    def per_method(self, *patterns: str, cohort: str | None = None) -> list[str]:
-        return _filled(patterns, self._methods(cohort))
+    def per_method(self, *patterns: str, cohort: str | None = None, only: str = "") -> list[str]:
+        """`only` names a property that the Analysis must have."""
+        methods = [
+            m
+            for m in self._methods(cohort)
+            if not only or getattr(self[m["cohort"]].analyses[m["task"]][m["method"]], only)
+        ]
+        return _filled(patterns, methods)
 
     def per_select_part(self, *patterns: str) -> list[str]:
         return _filled(patterns, self._in_parts(self._methods(), CohortJobs.select_parts))

@@ -7,7 +7,7 @@ from itertools import cycle, product
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
-from neurofuse.report.results import Record
+from neurofuse.io.artifacts import Record
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")

@@ -8,9 +8,9 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from neurofuse.io.artifacts import read_records
+from neurofuse.io.artifacts import Record, grouped, read_records
 from neurofuse.report.figures import roc_figure
-from neurofuse.report.results import CohortResults, Record, TaskResults, grouped, metric_title
+from neurofuse.report.results import CohortResults, TaskResults, metric_title
 
 _TOP_FEATURES = 10
 _MOST_CURVES = 14

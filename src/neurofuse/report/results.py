@@ -1,18 +1,17 @@
 """A cohort's result tables, arranged for showing."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import yaml
 
-from neurofuse.io.artifacts import read_records
+from neurofuse.config.study import PARTICIPANT_COLUMNS
+from neurofuse.io.artifacts import Record, grouped, read_records
 
-Record = dict[str, Any]
-
+_NUMERIC_COLUMNS = {"warnings": [], "optimistic": ["nested", "optimistic"], "confusion": ["count"]}
 _METRIC_TITLES = {"auc": "AUC", "balanced_accuracy": "Balanced accuracy"}
 
 
@@ -21,23 +20,31 @@ def metric_title(metric: str) -> str:
     return _METRIC_TITLES.get(metric) or kind.capitalize() + (f" ({name})" if name else "")
 
 
-def grouped(records: Iterable[Record], key: str) -> dict[str, list[Record]]:
-    groups = defaultdict(list)
-    for record in records:
-        groups[record[key]].append(record)
-    return dict(groups)
-
-
 @dataclass(frozen=True)
 class TaskResults:
     folder: Path
     methods: dict[str, dict[str, Record]]
     """Rows of metrics.tsv by method and metric, in the config's order of methods."""
-    warnings: list[Record]
+    tables: Mapping[str, list[Record]]
+    """The task's rows of the cohort's other tables."""
 
     @cached_property
     def classes(self) -> list[Record]:
         return read_records(self.folder / "classes.tsv")
+
+    @property
+    def warnings(self) -> list[str]:
+        rows = self.tables["warnings"]
+        return [": ".join(filter(None, [row["method"], row["warning"]])) for row in rows]
+
+    @property
+    def optimistic(self) -> dict[str, dict[str, Record]]:
+        by_method = grouped(self.tables["optimistic"], "method")
+        return {method: {r["metric"]: r for r in rows} for method, rows in by_method.items()}
+
+    @property
+    def confusion(self) -> dict[str, list[Record]]:
+        return grouped((r for r in self.tables["confusion"] if "@" not in r["method"]), "method")
 
     @property
     def metrics(self) -> list[str]:
@@ -45,7 +52,11 @@ class TaskResults:
 
     @property
     def question(self) -> str:
-        counts = [f"{row['class']} (n = {row['analysed']})" for row in self.classes]
+        counts = [
+            f"{row['class']} (n = {row['analysed']}"
+            + (")" if row["persons"] == row["analysed"] else f" from {row['persons']} people)")
+            for row in self.classes
+        ]
         return " against ".join(counts[::-1]) if len(counts) == 2 else ", ".join(counts)
 
     @property
@@ -79,7 +90,7 @@ class CohortResults:
 
     @property
     def modalities(self) -> list[str]:
-        return list(self.settings["modalities"])
+        return list(self.participants[0])[len(PARTICIPANT_COLUMNS) :]
 
     @property
     def left_out(self) -> list[Record]:
@@ -110,12 +121,20 @@ class CohortResults:
     @cached_property
     def tasks(self) -> dict[str, TaskResults]:
         metrics = read_records(self.folder / "metrics.tsv", ["value", "sd", "ci_low", "ci_high"])
-        warnings = grouped(read_records(self.folder / "warnings.tsv"), "task")
+        tables = {name: grouped(self._table(name), "task") for name in _NUMERIC_COLUMNS}
         return {
             task: TaskResults(
                 self.folder / "tasks" / task,
                 {m: {r["metric"]: r for r in own} for m, own in grouped(rows, "method").items()},
-                warnings.get(task, []),
+                {name: by_task.get(task, []) for name, by_task in tables.items()},
             )
             for task, rows in grouped(metrics, "task").items()
         }
+
+    @property
+    def warnings(self) -> list[str]:
+        """Those that concern no one task."""
+        return [row["warning"] for row in self._table("warnings") if not row["task"]]
+
+    def _table(self, name: str) -> list[Record]:
+        return read_records(self.folder / f"{name}.tsv", _NUMERIC_COLUMNS[name])

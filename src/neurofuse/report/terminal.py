@@ -19,7 +19,7 @@ def print_summary(folders: Sequence[Path], stages: Sequence[str]) -> None:
     for folder in folders:
         cohort = CohortResults(folder)
         console.print(f"\nCohort {folder.name}", style="bold")
-        if description := cohort.settings["description"]:
+        if "evaluate" in stages and (description := cohort.settings["description"]):
             console.print(description)
         if "features" in stages:
             console.print(cohort.headcount)
@@ -28,8 +28,10 @@ def print_summary(folders: Sequence[Path], stages: Sequence[str]) -> None:
             if flags := Counter(row["modality"] for row in cohort.flagged):
                 counts = ", ".join(f"{count} in {modality}" for modality, count in flags.items())
                 console.print(f"Flagged but kept: {counts}. See {folder / 'qc'}", style="yellow")
-        for name, task in cohort.tasks.items() if "evaluate" in stages else ():
-            _print_task(console, name, task)
+        if "evaluate" in stages:
+            _print_warnings(console, cohort.warnings)
+            for name, task in cohort.tasks.items():
+                _print_task(console, name, task)
         last = f"Report: {folder / 'report.html'}" if "report" in stages else f"Results: {folder}"
         console.print(last, style="bold")
 
@@ -48,5 +50,15 @@ def _print_task(console: Console, name: str, task: TaskResults) -> None:
         auc = "{value:.3f} ({ci_low:.2f}-{ci_high:.2f})".format_map(rows["auc"])
         table.add_row(method, auc, *(f"{rows[metric]['value']:.3f}" for metric in shown))
     console.print(table, soft_wrap=False)
-    for row in task.warnings:
-        console.print(f"Warning for {row['method']}: {row['warning']}", style="yellow")
+    for method, rows in task.optimistic.items():
+        if "@" not in method:
+            figures = "{nested:.3f} nested, {optimistic:.3f}".format_map(rows["accuracy"])
+            console.print(
+                f"Accuracy of {method}: {figures} optimistic (best grid point on test data)"
+            )
+    _print_warnings(console, task.warnings)
+
+
+def _print_warnings(console: Console, warnings: Sequence[str]) -> None:
+    for warning in warnings:
+        console.print(f"Warning: {warning}", style="yellow")

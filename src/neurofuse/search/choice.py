@@ -8,7 +8,7 @@ import numpy as np
 from neurofuse.classification.base import Classifier, Examples
 from neurofuse.data import Array, Block
 from neurofuse.metrics import CRITERIA, Criterion, correlation
-from neurofuse.search.model import selected
+from neurofuse.search.model import selected, selected_blocks
 from neurofuse.selection.base import Training
 from neurofuse.settings import Point
 
@@ -25,8 +25,10 @@ class Fold:
 
     def examples(self, target: int, multipliers: Array) -> Examples:
         training = self.training
-        x = selected(training.blocks, multipliers)
-        return Examples(x, training.targets[target], training.persons, training.seed)
+        blocks = selected_blocks(training.blocks, multipliers)
+        x = {modality: block.values for modality, block in blocks.items()}
+        names = {modality: block.features for modality, block in blocks.items()}
+        return Examples(x, training.targets[target], training.persons, training.seed, names)
 
     def score_grid(
         self, classifier: Classifier, target: int, multipliers: Array, points: Sequence[Point]
@@ -46,6 +48,13 @@ class Choice:
     classifier_point: Point
     value: float
     """The criterion over the inner folds. It chose this point, so it is optimistic."""
+    merits: Array
+    """The criterion and its tie-break, for selector points by the classifier's first candidates."""
+
+
+def best_candidate(merits: Array) -> int:
+    """Counts tie often. The correlation then decides, and after it the grid order."""
+    return int(np.lexsort(-merits[::-1])[0])
 
 
 def choose(
@@ -57,28 +66,26 @@ def choose(
 ) -> Choice:
     """The best candidate over the inner folds, given each fold's multipliers by selector point."""
 
-    def best_of(selector_indices: list[int], points: list[Point]) -> tuple[int, Point, tuple]:
-        merit = np.zeros((2, len(selector_indices), len(points)))
+    def merits_of(selector_points: slice, points: list[Point]) -> Array:
+        by_fold = []
         for fold, rows in zip(folds, multipliers, strict=True):
-            scores = fold.score_grid(classifier, target, rows[selector_indices], points)
+            scores = fold.score_grid(classifier, target, rows[selector_points], points)
             y = fold.test_targets[target]
-            merit += [CRITERIA[criterion](y, scores), correlation(y, scores)]
-        # Counts tie often. The correlation then decides, and after it the grid order.
-        value, tie_break = np.round(merit / len(folds), 10).reshape(2, -1)
-        winner = np.lexsort((-tie_break, -value))[0]
-        row, column = divmod(winner, len(points))
-        return selector_indices[row], points[column], (value[winner], tie_break[winner])
+            by_fold.append([CRITERIA[criterion](y, scores), correlation(y, scores)])
+        return np.mean(by_fold, axis=0).round(10).reshape(2, -1)
 
     tried = classifier.candidates(list(folds[0].test_blocks))
     if len(multipliers[0]) == len(tried) == 1:
-        return Choice(0, tried[0], np.nan)
-    index, point, merit = best_of(list(range(len(multipliers[0]))), tried)
+        return Choice(0, tried[0], np.nan, np.zeros((2, 1)))
+    first = merits_of(slice(None), tried)
+    index, column = divmod(winner := best_candidate(first), len(tried))
+    point, merit = tried[column], tuple(first[:, winner])
     for _ in range(_MOST_CLIMBING_STEPS):
         if not (untried := [near for near in classifier.neighbours(point) if near not in tried]):
             break
         tried = tried + untried
-        _, rival, rival_merit = best_of([index], untried)
-        if rival_merit <= merit:
+        rivals = merits_of(slice(index, index + 1), untried)
+        if tuple(rivals[:, winner := best_candidate(rivals)]) <= merit:
             break
-        point, merit = rival, rival_merit
-    return Choice(index, point, float(merit[0]))
+        point, merit = untried[winner], tuple(rivals[:, winner])
+    return Choice(index, point, float(merit[0]), first)

@@ -12,15 +12,26 @@ from neurofuse.settings import Point
 from neurofuse.transforms.base import FittedSteps
 
 
-def selected(blocks: Mapping[str, Block], multipliers: Array) -> Matrices:
+def selected_blocks(blocks: Mapping[str, Block], multipliers: Array) -> dict[str, Block]:
     """Each modality's kept columns, times their multipliers."""
-    matrices, start = {}, 0
+    chosen, start = {}, 0
     for modality, block in blocks.items():
         own = multipliers[start : start + len(block.features)]
         kept = np.flatnonzero(own)
-        matrices[modality] = block.values[:, kept] * own[kept]
+        chosen[modality] = Block(block.values[:, kept] * own[kept], block.features[kept])
         start += len(own)
-    return matrices
+    return chosen
+
+
+def selected(blocks: Mapping[str, Block], multipliers: Array) -> Matrices:
+    return {name: block.values for name, block in selected_blocks(blocks, multipliers).items()}
+
+
+def flat_point(selector: Point, classifier: Point, modalities: Sequence[str]) -> Point:
+    """Both points as one. Kernel weights go by modality, and a shared name gets a prefix."""
+    point = selector | {f"classifier_{k}" if k in selector else k: v for k, v in classifier.items()}
+    betas = zip(modalities, point.pop("beta", ()), strict=False)
+    return point | {f"beta_{modality}": beta for modality, beta in betas}
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,8 @@ class Member:
     selection: Selection
     classifier_point: Point
     fit: Fit
+    size: float = 1
+    """What the scores are divided by, so that several classes' can be compared."""
 
     @property
     def coefficients(self) -> Array:
@@ -40,7 +53,7 @@ class Member:
         slopes[multipliers != 0] = (
             np.nan if self.fit.coefficients is None else self.fit.coefficients
         )
-        return slopes * multipliers
+        return slopes * multipliers / self.size
 
 
 @dataclass(frozen=True)
@@ -56,6 +69,7 @@ class Model:
         return np.array(
             [
                 self.classifier.score(member.fit, selected(scaled, member.selection.multipliers))
+                / member.size
                 for member in self.members
             ]
         )

@@ -7,7 +7,7 @@ import numpy as np
 
 from neurofuse.classification.base import Classifier
 from neurofuse.data import Array, Dataset
-from neurofuse.metrics import Criterion
+from neurofuse.metrics import Criterion, typical_size
 from neurofuse.search.choice import Choice, Fold, choose
 from neurofuse.search.model import Member, Model
 from neurofuse.selection.base import Selection, Selector, Training
@@ -75,9 +75,12 @@ def fit(
         multipliers = [fold[target] for fold in selection.inner]
         choice = choose(classifier, method.criterion, inner, multipliers, target)
         chosen, point = selections[choice.selector_index], choice.classifier_point
-        fitted = classifier.fit(outer.examples(target, chosen.multipliers), point)
+        examples = outer.examples(target, chosen.multipliers)
+        fitted, size = classifier.fit(examples, point), 1.0
+        if len(selection.outer) > 1:  # Each class has its own C, and so its own scale of scores.
+            size = float(typical_size(examples.y, classifier.score(fitted, examples.x)))
         selector_point = method.selector.points()[choice.selector_index]
-        members.append(Member(selector_point, chosen, point, fitted))
+        members.append(Member(selector_point, chosen, point, fitted, size))
         choices.append(choice)
     return Model(list(dataset.blocks), steps[0], classifier, members), choices
 

@@ -11,4 +11,13 @@ SELECTORS: Registry[Selector] = Registry(
     lasso="lasso:Lasso",
     group_lasso="group_lasso:GroupLasso",
     mfcc="mfcc:Mfcc",
+    euclid="euclid:Euclid",
+    hypergraph="hypergraph:Hypergraph",
+    m2tfs="m2tfs:M2tfs",
+    asmfs="asmfs:Asmfs",
+    setmfs="setmfs:Setmfs",
+    mkl="mkl:Mkl",
+    hgmfs="hgmfs:Hgmfs",
+    smml="smml:Smml",
+    dslpso="dslpso:Dslpso",
 )

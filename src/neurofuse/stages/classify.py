@@ -10,7 +10,7 @@ from neurofuse.data import Dataset
 from neurofuse.io.artifacts import write_tree
 from neurofuse.metrics import Criterion
 from neurofuse.search.choice import Choice
-from neurofuse.search.model import Member, Model
+from neurofuse.search.model import Member, Model, flat_point
 from neurofuse.search.nested import Method, fit
 from neurofuse.selection import SELECTORS
 from neurofuse.stages.parts import Part
@@ -57,11 +57,9 @@ def _columns(model: Model, data: Dataset) -> np.ndarray:
 
 
 def _described(member: Member, choice: Choice) -> dict[str, Any]:
-    point = {name: value for name, value in member.classifier_point.items() if name != "beta"}
     return {
         "parameters": {
-            **member.selector_point,
-            **point,
+            **flat_point(member.selector_point, member.classifier_point, modalities=()),
             **{f"beta_{m}": weight for m, weight in member.fit.kernel_weights.items()},
             "inner_criterion": choice.value,
             "kept": np.count_nonzero(member.selection.multipliers),
@@ -71,4 +69,6 @@ def _described(member: Member, choice: Choice) -> dict[str, Any]:
         "kept": member.selection.multipliers != 0,
         "weights": member.selection.weights,
         "coefficients": member.coefficients,
+        "objective": member.selection.objective,
+        "merits": choice.merits,
     }

@@ -1,5 +1,6 @@
 """Stage `features`: a modality's tables, from its scans' extractions or from its one file."""
 
+import sys
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,9 +15,7 @@ from neurofuse.errors import UserError, listing
 from neurofuse.features.base import CohortKind
 from neurofuse.io.artifacts import read_tree
 from neurofuse.stages.extract import series_name
-from neurofuse.stages.modality import Outcome, write_modality
-
-Outcomes = Mapping[str, Outcome]
+from neurofuse.stages.modality import Collected, Outcome
 
 
 def run(
@@ -32,32 +31,39 @@ def run(
     stored: Path,
 ) -> None:
     if isinstance(kind, CohortKind):
-        outcomes, block = _from_one_file(kind, base, ids)
+        collected = _from_one_file(where, kind, base, ids)
     else:
-        outcomes, block = _from_scans(where, extractions, ids)
-    _stop_if_many_failed(where, outcomes, max_excluded)
-    write_modality(outcomes, block, features, qc, stored)
-    current = {series_name(id_) for id_, outcome in outcomes.items() if outcome.status == "ok"}
+        collected = _from_scans(where, kind.nuisance(), extractions, ids)
+    _stop_if_many_failed(where, collected.outcomes, max_excluded)
+    collected.write(features, qc, stored)
+    current = set(map(series_name, collected.ids("ok")))
     for path in series.glob("*.tsv"):
         if path.name not in current:
             path.unlink()
 
 
-def _from_one_file(kind: CohortKind, base: Path, ids: list[str]) -> tuple[Outcomes, Block]:
-    listed, block = kind.read(located(shared_roles(kind, base), base))
-    row_of, present = {id_: row for row, id_ in enumerate(listed)}, block.present
+def _from_one_file(where: str, kind: CohortKind, base: Path, ids: list[str]) -> Collected:
+    try:
+        found = kind.read(located(shared_roles(kind, base), base), ids)
+    except UserError as error:
+        raise UserError(*(f"{where}: {problem}" for problem in error.problems)) from None
+    assert found.block
+    row_of, present = {id_: row for row, id_ in enumerate(found.ids)}, found.block.present
     outcomes, rows = {}, []
     for id_ in ids:
-        if id_ in row_of and present[row_of[id_]]:
-            rows.append(row_of[id_])
-            share = float(np.isnan(block.values[row_of[id_]]).mean())
-            outcomes[id_] = Outcome("ok", quality={"missing_share": share})
-        else:
-            outcomes[id_] = Outcome("missing", "no values" if id_ in row_of else "no row")
-    return outcomes, block.rows(np.array(rows, int))
+        if (row := row_of.get(id_)) is None or not present[row]:
+            outcomes[id_] = Outcome("missing", "no row" if row is None else "no values")
+            continue
+        quality = {name: float(values[row]) for name, values in found.quality.items()}
+        reason = found.failures.get(id_, "")
+        outcomes[id_] = Outcome("failed" if reason else "ok", reason, quality=quality)
+        rows += [] if reason else [row]
+    return Collected(outcomes, found.block.rows(np.array(rows, int)), found.legend, found.notes)
 
 
-def _from_scans(where: str, extractions: list[Path], ids: list[str]) -> tuple[Outcomes, Block]:
+def _from_scans(
+    where: str, nuisance: str | None, extractions: list[Path], ids: list[str]
+) -> Collected:
     parts = [read_tree(path) for path in extractions]
     scans = {id_: scan for part in parts for id_, scan in part["scans"].items()}
     outcomes = {id_: _outcome(scans.get(id_)) for id_ in ids}
@@ -67,7 +73,9 @@ def _from_scans(where: str, extractions: list[Path], ids: list[str]) -> tuple[Ou
         examples = listing(f"{id_} in {unit or 'no unit'}" for unit, id_ in units.items())
         raise UserError(f"{where}: the scans differ in unit ({examples}). Use one kind of map.")
     values = np.array([scan["values"] for scan in usable.values()], float)
-    return outcomes, Block(values, np.array(parts[0]["features"]), next(iter(units), ""))
+    sizes = np.array([s["quality"][nuisance] for s in usable.values()], float) if nuisance else None
+    block = Block(values, np.array(parts[0]["features"]), next(iter(units), ""), sizes)
+    return Collected(outcomes, block)
 
 
 def _outcome(scan: Mapping[str, Any] | None) -> Outcome:
@@ -78,7 +86,7 @@ def _outcome(scan: Mapping[str, Any] | None) -> Outcome:
     return Outcome("ok", flags=scan["flags"], quality=scan["quality"])
 
 
-def _stop_if_many_failed(where: str, outcomes: Outcomes, max_excluded: float) -> None:
+def _stop_if_many_failed(where: str, outcomes: Mapping[str, Outcome], max_excluded: float) -> None:
     scans = {id_: outcome for id_, outcome in outcomes.items() if outcome.status != "missing"}
     failed = {id_: scan.reason for id_, scan in scans.items() if scan.status == "failed"}
     if len(failed) <= max_excluded * len(scans) + 1e-9 and len(failed) < len(scans):
@@ -87,8 +95,10 @@ def _stop_if_many_failed(where: str, outcomes: Outcomes, max_excluded: float) ->
         f"\n    {listing((id_ for id_ in failed if failed[id_] == reason), 3)}: {reason}"
         for reason, _ in Counter(failed.values()).most_common()
     ]
-    more = f"\n    and {len(reasons) - 10} more" if len(reasons) > 10 else ""
+    print(*(f"{id_}: {reason}" for id_, reason in failed.items()), sep="\n", file=sys.stderr)
+    some_left = len(failed) < len(scans)
+    limit = f", and max_excluded allows {max_excluded:.0%}" if some_left else ""
     raise UserError(
-        f"{where}: {len(failed)} of {len(scans)} scans are unusable, and max_excluded allows "
-        f"{max_excluded:.0%}. Put them right, or raise max_excluded.{''.join(reasons[:10])}{more}"
+        f"{where}: {len(failed)} of {len(scans)} scans are unusable{limit}. "
+        f"The job's log, under logs/collect_features, lists them all.{''.join(reasons[:10])}"
     )

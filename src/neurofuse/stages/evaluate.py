@@ -1,47 +1,104 @@
 """Stage `evaluate`: the figures of every task and method of a cohort."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import combinations, groupby
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from neurofuse.evaluation.comparisons import holm, paired_difference
 from neurofuse.evaluation.performance import FALSE_POSITIVE_RATES, Performance
-from neurofuse.io.artifacts import read_records, write_records
+from neurofuse.io.artifacts import Record, read_json, read_records, write_records
+from neurofuse.metrics import OVERALL
+from neurofuse.stages.modality import read_notes
 
-Record = dict[str, Any]
-
-COLUMNS = {
-    "metrics": ["task", "method", "modalities", "metric", "value", "sd", "ci_low", "ci_high"],
-    "fold_metrics": ["task", "method", "repeat", "fold", "metric", "value"],
-    "confusion": ["task", "method", "class", "predicted", "count"],
-    "roc": ["task", "method", "class", "false_positive_rate", "true_positive_rate"],
-    "warnings": ["task", "method", "warning"],
+_DIFFERENCE = ["metric", "difference", "ci_low", "ci_high", "p", "p_holm"]
+_COLUMNS = {
+    "metrics": ["modalities", "metric", "value", "sd", "ci_low", "ci_high"],
+    "fold_metrics": ["repeat", "fold", "metric", "value"],
+    "confusion": ["class", "predicted", "count"],
+    "roc": ["class", "false_positive_rate", "true_positive_rate"],
+    "warnings": ["warning"],
+    "comparisons": ["other", *_DIFFERENCE],
+    "gains": ["added", "other", *_DIFFERENCE],
+    "surfaces": ["x", "x_value", "y", "y_value", "metric", "value", "sd"],
+    "optimistic": ["metric", "nested", "optimistic", "grid_point"],
 }
 
 
-def run(analyses: list[tuple[str, str, list[str]]], folder: Path) -> None:
+def run(
+    analyses: list[tuple[str, str, list[str]]],
+    explored: set[tuple[str, str]],
+    modalities: list[str],
+    folder: Path,
+) -> None:
     """`analyses` holds each one's task, name and modalities."""
     tables: dict[str, list[Record]] = defaultdict(list)
-    for task, method, modalities in analyses:
-        own = folder / "tasks" / task / method
-        classes = read_records(own.parent / "classes.tsv")
-        names, persons = [c["class"] for c in classes], [int(c["persons"]) for c in classes]
-        performance = Performance.of(read_records(own / "predictions.tsv"), names)
-        found = {
+    for modality in modalities:
+        notes = read_notes(folder / "features" / f"{modality}.npz")
+        tables["warnings"] += [{"warning": f"{modality}: {note}"} for note in notes]
+    for task, own in groupby(analyses, itemgetter(0)):
+        used = {method: modalities for _, method, modalities in own}
+        wanted = {method for method in used if (task, method) in explored}
+        for table, record in _task_records(folder, task, used, wanted):
+            tables[table].append({"task": task, **record})
+    for table, columns in _COLUMNS.items():
+        write_records(folder / f"{table}.tsv", tables[table], ["task", "method", *columns])
+
+
+def _task_records(
+    folder: Path, task: str, used: Mapping[str, list[str]], explored: set[str]
+) -> Iterator[tuple[str, Record]]:
+    """Each record, after the name of its table."""
+    public, work = folder / "tasks" / task, folder / "work" / "tasks" / task
+    yield from (("warnings", {"warning": note}) for note in read_json(work / "notes.json"))
+    classes = read_records(public / "classes.tsv")
+    names, persons = [c["class"] for c in classes], [int(c["persons"]) for c in classes]
+    performances = {}
+    for method, modalities in used.items():
+        performance = Performance.of(read_records(public / method / "predictions.tsv"), names)
+        performances[method] = performance
+        found: dict[str, Iterable[Record]] = {
             "metrics": (
-                {"modalities": "+".join(modalities), **row} for row in performance.summary(persons)
+                {"modalities": "+".join(modalities)} | r for r in performance.summary(persons)
             ),
             "fold_metrics": _fold_metrics(performance),
             "confusion": _confusion(performance),
             "roc": _roc(performance),
-            "warnings": _warnings(read_records(own / "parameters.tsv")),
+            "warnings": _warnings(read_records(public / method / "parameters.tsv")),
         }
+        if method in explored:
+            found |= read_json(work / method / "explored.json")
+            for row in found["optimistic"]:
+                row["nested"] = performance.per_fold[row["metric"]].mean()
         for table, records in found.items():
-            tables[table] += [{"task": task, "method": method, **record} for record in records]
-    for table, columns in COLUMNS.items():
-        write_records(folder / f"{table}.tsv", tables[table], columns)
+            yield from ((table, {"method": method, **record}) for record in records)
+    whole = [method for method in used if "@" not in method]
+    pairs = [{"method": method, "other": other} for other, method in combinations(whole, 2)]
+    yield from (("comparisons", row) for row in _differences(pairs, performances))
+    yield from (("gains", row) for row in _differences(list(_additions(used)), performances))
+
+
+def _additions(used: Mapping[str, list[str]]) -> Iterator[Record]:
+    """Pairs of one method's analyses that differ by a single modality."""
+    by_content = {(name.partition("@")[0], frozenset(own)): name for name, own in used.items()}
+    for (title, own), method in by_content.items():
+        for added in sorted(own):
+            if other := by_content.get((title, own - {added})):
+                yield {"method": method, "added": added, "other": other}
+
+
+def _differences(pairs: Sequence[Record], of: Mapping[str, Performance]) -> Iterator[Record]:
+    for metric in OVERALL:
+        rows = []
+        for pair in pairs:
+            first, second = of[pair["method"]], of[pair["other"]]
+            figures = first.per_fold[metric], second.per_fold[metric], first.folds_per_repeat
+            rows.append({**pair, "metric": metric, **paired_difference(*figures)})
+        for row, adjusted in zip(rows, holm([row["p"] for row in rows]), strict=True):
+            yield row | {"p_holm": adjusted}
 
 
 def _fold_metrics(performance: Performance) -> Iterator[Record]:

@@ -6,14 +6,17 @@ from pathlib import Path
 from urllib.parse import quote
 
 from neurofuse.atlas import Atlas, load_atlas
-from neurofuse.cohort.scans import Roles, located, shared_roles
+from neurofuse.cohort.scans import located, shared_roles
 from neurofuse.config.fields import AtlasChoice, Modality
 from neurofuse.data import Extraction
 from neurofuse.errors import UnusableScan
 from neurofuse.features.base import ScanKind
 from neurofuse.io.artifacts import write_tree, write_tsv
-from neurofuse.io.fingerprints import stamp
+from neurofuse.io.fingerprints import ABSENT
 from neurofuse.stages.scan_cache import remembered
+
+Stamped = dict[str, tuple[str, str]]
+"""Each file's path and stamp, by role."""
 
 
 def run(
@@ -21,7 +24,7 @@ def run(
     kind: Modality,
     atlas: AtlasChoice,
     context: str,
-    scans: dict[str, dict[str, str]],
+    scans: dict[str, Stamped],
     series: Path,
     extractions: Path,
 ) -> None:
@@ -29,9 +32,9 @@ def run(
     assert isinstance(kind, ScanKind)
     regions, shared = load_atlas(atlas, base), shared_roles(kind, base)
     outcomes: dict[str, dict[str, object]] = {}
-    for id_, roles in scans.items():
+    for id_, stamped in scans.items():
         try:
-            extraction = _extract(kind, roles, located(shared, base), base, regions, context)
+            extraction = _extract(kind, stamped, located(shared, base), base, regions, context)
         except UnusableScan as error:
             outcomes[id_] = {"reason": str(error)}
             continue
@@ -46,21 +49,25 @@ def series_name(id_: str) -> str:
 
 
 def _extract(
-    kind: ScanKind, roles: Roles, shared: Mapping[str, Path], base: Path, atlas: Atlas, context: str
+    kind: ScanKind,
+    stamped: Stamped,
+    shared: Mapping[str, Path],
+    base: Path,
+    atlas: Atlas,
+    context: str,
 ) -> Extraction:
-    files = {**shared, **located(roles, base)}
-    stamps = {role: stamp(files[role]) for role in roles}
-    for role, path in roles.items():
-        if stamps[role] == "absent":
+    files = {**shared, **{role: base / path for role, (path, _) in stamped.items()}}
+    for role, (path, stamp) in stamped.items():
+        if stamp == ABSENT:
             what = "the scan" if role == "path" else f"its {role} file"
             raise UnusableScan(f"{what} {path} cannot be found. Restore it or correct the path.")
 
     def key(ignored: frozenset[str]) -> object:
-        read = {role: (roles[role], stamps[role]) for role in roles.keys() - ignored}
+        read = {role: file for role, file in stamped.items() if role.split()[0] not in ignored}
         return context, read, kind.model_dump(mode="json", exclude=set(ignored))
 
     def measure() -> Extraction:
-        print(f"Reading {roles['path']}", file=sys.stderr)
+        print(f"Reading {stamped['path'][0]}", file=sys.stderr)
         return kind.extract(files, atlas)
 
     def derive() -> Extraction:

@@ -1,4 +1,4 @@
-"""Stage `cohort`: the resolved config and the package versions, kept beside the results."""
+"""Stage `evaluate`: the resolved config and the package versions, kept beside the figures."""
 
 from pathlib import Path
 from typing import Any

@@ -5,18 +5,28 @@ from pathlib import Path
 from typing import Any
 
 from neurofuse.data import Dataset
-from neurofuse.io.artifacts import write_tree, write_tsv
+from neurofuse.evaluation.pitfalls import pitfalls
+from neurofuse.io.artifacts import write_json, write_tree, write_tsv
 from neurofuse.search.nested import scale
 from neurofuse.splits import Split
 from neurofuse.stages.task import TaskData, load_chains
 from neurofuse.transforms.base import FittedSteps
 
 
-def run(chains: dict[str, list[dict[str, Any]]], dataset: Path, steps: Path, table: Path) -> None:
+def run(
+    chains: dict[str, list[dict[str, Any]]], dataset: Path, steps: Path, table: Path, notes: Path
+) -> None:
     task = TaskData.read(dataset)
     fitted = [scale(load_chains(chains), task.dataset, split) for split in task.splits]
     states = [[each.states for each in nested] for nested in fitted]
     write_tree(steps, {"chains": chains, "states": states})
+    first = fitted[0][0]
+    remarks = [
+        (modality, step.remark(state))
+        for modality, chain in first.chains.items()
+        for step, state in zip(chain, first.states[modality], strict=True)
+    ]
+    write_json(notes, [f"{m}: {note}" for m, note in (*pitfalls(task.dataset), *remarks) if note])
     rows = (
         row
         for split, nested in zip(task.splits, fitted, strict=True)

@@ -32,10 +32,10 @@ def run(
     names, class_of = task_classes(task, {person.label for person in everyone})
     listed = [person for person in everyone if person.label in class_of]
     loaded = dict(zip(modalities, map(read_modality, stored), strict=True))
-    fate = {}
-    for person in listed:
-        statuses = {lost[person.id] for _, _, lost in loaded.values() if person.id in lost}
-        fate[person.id] = "excluded" if person.excluded else min(statuses, default="analysed")
+    usable = set.intersection(*(set(has) for has, _, _ in loaded.values()))
+    failed = {id_ for _, _, ids in loaded.values() for id_ in ids}
+    fate = {person.id: "excluded" if person.excluded else "missing" for person in listed}
+    fate |= dict.fromkeys(usable, "analysed") | dict.fromkeys(failed, "failed")
     members = [person for person in listed if fate[person.id] == "analysed"]
     labels = np.array([class_of[person.label] for person in members], int)
     persons = np.unique([person.person for person in members], return_inverse=True)[1]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from neurofuse.data import Dataset
+from neurofuse.data import Array, Dataset
 from neurofuse.io.artifacts import read_tree, write_records, write_tsv
 from neurofuse.metrics import predicted_labels
 from neurofuse.stages.task import TaskData
@@ -22,25 +22,37 @@ def run(
     parameters: Path,
     selected: Path,
     regions: Path,
+    convergence: Path,
 ) -> None:
     task = TaskData.read(dataset)
     data = task.dataset.only(modalities)
     outcomes = [outcome for path in folds for outcome in read_tree(path)]
     write_records(predictions, _predictions(task, outcomes))
-    write_records(
-        parameters,
-        [
-            {"repeat": outcome["repeat"], "fold": outcome["fold"], "class": name}
-            | member["parameters"]
-            for outcome in outcomes
-            for name, member in zip(data.target_names, outcome["members"], strict=True)
-        ],
-    )
+    chosen = [
+        dict(zip(("repeat", "fold", "class"), key, strict=True)) | member["parameters"]
+        for key, member, _ in _fits(data, outcomes)
+    ]
+    write_records(parameters, chosen)
     names = [(m, name) for m, block in data.blocks.items() for name in block.features.tolist()]
     header = ["repeat", "fold", "class", "modality", "feature", "weight", "coefficient"]
     write_tsv(selected, header, _selected(data, names, outcomes))
     header = ["modality", "feature", "frequency", "weight", "coefficient", "class"]
     write_tsv(regions, header, _regions(data, names, outcomes))
+    header = ["repeat", "fold", "class", "iteration", "objective"]
+    write_tsv(convergence, header, _traces(data, outcomes))
+
+
+def _fits(data: Dataset, outcomes: Outcomes) -> Iterator[tuple[list, Mapping[str, Any], Array]]:
+    """Each fold's member for each target: its repeat, fold and class, itself, and its columns."""
+    for outcome in outcomes:
+        for target, member in zip(data.target_names, outcome["members"], strict=True):
+            yield [outcome["repeat"], outcome["fold"], target], member, outcome["columns"]
+
+
+def _traces(data: Dataset, outcomes: Outcomes) -> Iterator[list]:
+    for key, member, _ in _fits(data, outcomes):
+        if member["objective"] is not None:
+            yield from ([*key, *step] for step in enumerate(member["objective"].tolist()))
 
 
 def _predictions(task: TaskData, outcomes: Outcomes) -> list[dict[str, Any]]:
@@ -69,12 +81,12 @@ def _predictions(task: TaskData, outcomes: Outcomes) -> list[dict[str, Any]]:
 def _selected(
     data: Dataset, names: Sequence[tuple[str, str]], outcomes: Outcomes
 ) -> Iterator[list]:
-    for outcome in outcomes:
-        for target, member in zip(data.target_names, outcome["members"], strict=True):
-            columns = outcome["columns"], member["weights"], member["coefficients"]
-            kept = (column[member["kept"]].tolist() for column in columns)
-            for column, *weights in zip(*kept, strict=True):
-                yield [outcome["repeat"], outcome["fold"], target, *names[column], *weights]
+    for key, member, columns in _fits(data, outcomes):
+        kept = (
+            x[member["kept"]].tolist() for x in (columns, member["weights"], member["coefficients"])
+        )
+        for column, *weights in zip(*kept, strict=True):
+            yield [*key, *names[column], *weights]
 
 
 def _regions(data: Dataset, names: Sequence[tuple[str, str]], outcomes: Outcomes) -> Iterator[list]:

@@ -3,4 +3,10 @@
 from neurofuse.settings import Registry
 from neurofuse.transforms.base import Step
 
-STEPS: Registry[Step] = Registry("step", __name__, zscore="scaling:ZScore")
+STEPS: Registry[Step] = Registry(
+    "step",
+    __name__,
+    adjustment="adjustment:Adjustment",
+    scaling="scaling:Scaling",
+    snp_filter="snp_filter:SnpFilter",
+)

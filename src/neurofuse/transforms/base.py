@@ -2,7 +2,8 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -13,12 +14,19 @@ State = dict[str, Array]
 
 
 class Step(Settings):
+    narrows: ClassVar[bool] = False
+    """It drops most columns, so it is applied before rows are copied."""
+
     @abstractmethod
     def fit(self, training: Block) -> State: ...
 
     @abstractmethod
     def apply(self, state: State, block: Block) -> Block:
         """Transform each row on its own."""
+
+    def remark(self, state: State) -> str:
+        """Anything about the fit that a reader of the results should know."""
+        return ""
 
 
 Chains = Mapping[str, Sequence[Step]]
@@ -33,16 +41,19 @@ class FittedSteps:
     def apply(self, blocks: Mapping[str, Block], rows: Array | None = None) -> dict[str, Block]:
         prepared = {}
         for modality, block in blocks.items():
-            block = block if rows is None else block.rows(rows)
+            waiting = rows
             for step, state in zip(self.chains[modality], self.states[modality], strict=True):
+                if waiting is not None and not step.narrows:
+                    block, waiting = block.rows(waiting), None
                 block = step.apply(state, block)
-            prepared[modality] = block
+            prepared[modality] = block if waiting is None else block.rows(waiting)
         return prepared
 
     def surviving(self, blocks: Mapping[str, Block]) -> dict[str, Array]:
         """The positions of each modality's features that come out of its Steps."""
-        numbered = {m: Block(b.values[:0], np.arange(len(b.features))) for m, b in blocks.items()}
-        return {modality: block.features for modality, block in self.apply(numbered).items()}
+        numbered = {m: replace(b, features=np.arange(len(b.features))) for m, b in blocks.items()}
+        no_rows = np.zeros(0, int)
+        return {m: block.features for m, block in self.apply(numbered, no_rows).items()}
 
 
 def fit_steps(chains: Chains, blocks: Mapping[str, Block], rows: Array) -> FittedSteps:

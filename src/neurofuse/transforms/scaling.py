@@ -1,6 +1,7 @@
 """Mean imputation and scaling, per feature."""
 
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -11,14 +12,25 @@ from neurofuse.transforms.base import State, Step
 _CONSTANT = 1e-12
 
 
-class ZScore(Step):
-    """Missing values take the training mean. A feature that is constant in training becomes 0."""
+class Scaling(Step):
+    """Missing values take the training mean. A feature that is constant in training becomes 0.
+
+    Every form ends centred, because the sparse selectors have no intercept.
+    """
+
+    scaling: Literal["zscore", "minmax"] = "zscore"
+    unit_norm: bool = False
 
     def fit(self, training: Block) -> State:
         observed = ~np.isnan(training.values)
         mean = np.nansum(training.values, axis=0) / np.maximum(observed.sum(axis=0), 1)
-        sd = np.sqrt(np.mean(np.where(observed, training.values - mean, 0) ** 2, axis=0))
-        return {"mean": mean, "scale": np.where(sd > _CONSTANT * np.abs(mean), sd, 0)}
+        centred = np.where(observed, training.values - mean, 0)
+        by_range = self.scaling == "minmax"
+        spread = np.ptp(centred, axis=0) if by_range else np.sqrt(np.mean(centred**2, axis=0))
+        varies = spread > _CONSTANT * np.abs(mean)
+        if self.unit_norm:  # The first division cancels; its origin does not.
+            spread = np.linalg.norm(centred - (centred.min(axis=0) if by_range else 0), axis=0)
+        return {"mean": mean, "scale": np.where(varies, spread, 0)}
 
     def apply(self, state: State, block: Block) -> Block:
         scale = np.where(state["scale"] > 0, state["scale"], np.inf)

@@ -27,7 +27,11 @@ def regional_series(table: Series, atlas: Atlas) -> tuple[Array, tuple[str, ...]
         )
     if _known_share([row[0] for row in table.rows], atlas) > 0.9 and not _counts_rows(table):
         raise _transposed(table)
-    columns, flags = _by_label(table, atlas) if table.header else _by_position(table, atlas)
+    unnamed = list(table.header or ()) in (
+        [],
+        [f"V{n + 1}" for n in range(table.width)],
+    )  # As R does.
+    columns, flags = _by_position(table, atlas) if unnamed else _by_label(table, atlas)
     series = np.full((len(table.rows), len(atlas.names)), np.nan)
     series[:, list(columns)] = table.numbers(list(columns.values()))
     return series, flags

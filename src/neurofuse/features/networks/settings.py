@@ -37,6 +37,10 @@ class NetworkSettings(Settings):
             self.window_volumes(self.tr)
         return self
 
+    def nuisance(self) -> str:
+        """Losing a few regions lowers all the others' betweenness, and could pass for disease."""
+        return "network_regions"
+
     def repetition_time(
         self, sidecar: Mapping[str, object], header_tr: float | None = None
     ) -> tuple[float, tuple[str, ...]]:
@@ -79,7 +83,7 @@ class NetworkSettings(Settings):
         window, step = self.window_volumes(tr), max(1, math.floor(self.step_s / tr + 0.5))
         windows = sliding_windows(series, window, step)
         live = live_regions(windows)
-        if live.sum() < _FEWEST_REGIONS:
+        if live.sum() < max(_FEWEST_REGIONS, len(names) / 2):
             raise UnusableScan(
                 f"only {live.sum()} of {len(names)} regions have a signal that varies in every "
                 "window, which is too few for a network."

@@ -1,0 +1,1 @@
+"""`kind: genotypes`, and the files that describe its SNPs."""

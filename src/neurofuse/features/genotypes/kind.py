@@ -1,0 +1,155 @@
+"""`kind: genotypes`: allele counts, with every cohort-dependent filter left to the folds."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from neurofuse.data import NO_CALL, Array, Block
+from neurofuse.errors import UserError, listing
+from neurofuse.features.base import CohortKind, Files, Rows
+from neurofuse.features.genotypes.annotation import is_swapped, read_alleles, read_genes, read_names
+from neurofuse.io.genotypes import GenotypeFile, Variant, open_genotypes, plink_set
+from neurofuse.settings import OneOrMore, Share
+from neurofuse.transforms.snp_filter import SnpFilterSettings
+
+_UNIT = "allele count"
+
+
+class Genotypes(SnpFilterSettings, CohortKind):
+    fold_keys: ClassVar[frozenset[str]] = CohortKind.fold_keys | set(SnpFilterSettings.model_fields)
+
+    snps: OneOrMore[str] | None = None
+    snps_file: str | None = None
+    genes: OneOrMore[str] | None = None
+    genes_file: str | None = None
+    gene_table: str | None = None
+    alleles: str | None = None
+    min_person_call_rate: Share = 0.9
+
+    @model_validator(mode="after")
+    def _genes_can_be_found(self) -> Self:
+        if (self.genes or self.genes_file) and not self.gene_table:
+            raise ValueError("choosing genes needs gene_table, with the columns snp and gene")
+        return self
+
+    def steps(self) -> list[dict[str, Any]]:
+        filters = self.model_dump(include=set(SnpFilterSettings.model_fields))
+        return [{"snp_filter": filters}, *super().steps()]
+
+    def shared_files(self) -> dict[str, str]:
+        roles = ("path", "snps_file", "genes_file", "gene_table", "alleles")
+        return {role: path for role in roles if (path := getattr(self, role))}
+
+    def companions(self, path: Path) -> dict[str, Path]:
+        return plink_set(path)
+
+    def preview(self, files: Files, wanted: Sequence[str]) -> Rows:
+        self._candidates(files)
+        if self.alleles:
+            read_alleles(files["alleles"])
+        return Rows(_ids(open_genotypes(files["path"]), wanted, files["path"]))
+
+    def read(self, files: Files, wanted: Sequence[str]) -> Rows:
+        source = open_genotypes(files["path"])
+        ids = _ids(source, wanted, files["path"])
+        genes, candidates = self._candidates(files)
+        variants, counts, call_rates, notes = _read_candidates(source, candidates, files["path"])
+        if self.alleles:
+            notes += _align(variants, counts, files["alleles"])
+        failures = {
+            id_: f"call rate {rate:.1%} is below min_person_call_rate"
+            for id_, rate in zip(ids, call_rates, strict=True)
+            if rate < self.min_person_call_rate
+        }
+        legend = [
+            {**variant._asdict(), "genes": ",".join(genes.get(variant.snp.lower(), ()))}
+            for variant in variants
+        ]
+        block = Block(counts.T, np.array([variant.snp for variant in variants]), _UNIT)
+        return Rows(ids, block, {"call_rate": call_rates}, failures, legend, notes)
+
+    def _candidates(self, files: Files) -> tuple[dict[str, list[str]], set[str] | None]:
+        """Each SNP's genes, and the SNPs that are named or in a named gene, in lower case."""
+        genes = read_genes(files["gene_table"]) if self.gene_table else {}
+        if not (self.snps or self.snps_file or self.genes or self.genes_file):
+            return genes, None
+        snps = [*(self.snps or ()), *(read_names(files["snps_file"]) if self.snps_file else ())]
+        named = [*(self.genes or ()), *(read_names(files["genes_file"]) if self.genes_file else ())]
+        wanted, known = (
+            {g.lower() for g in named},
+            {g.lower() for own in genes.values() for g in own},
+        )
+        if unknown := [gene for gene in self.genes or () if gene.lower() not in known]:
+            raise UserError(f"{files['gene_table']} has no gene {listing(unknown)}. Check `genes`.")
+        in_genes = {snp for snp, own in genes.items() if any(g.lower() in wanted for g in own)}
+        return genes, in_genes | {snp.lower() for snp in snps}
+
+
+def _ids(source: GenotypeFile, wanted: Sequence[str], path: Path) -> Sequence[str]:
+    """The spelling of the samples' ids that most participants have."""
+    listed = set(wanted)
+    ids = max(source.spellings, key=lambda spelling: len(listed.intersection(spelling)))
+    if twice := [id_ for id_, count in Counter(ids).items() if count > 1 and id_ in listed]:
+        raise UserError(
+            f"{path} has several samples named {listing(twice)}. "
+            "Remove the duplicates, or use FID_IID as the participants' ids."
+        )
+    return ids
+
+
+def _read_candidates(
+    source: GenotypeFile, candidates: set[str] | None, path: Path
+) -> tuple[list[Variant], Array, Array, list[str]]:
+    """The variants, their counts, each sample's call rate over the whole file, and notes."""
+    variants, parts, notes = [], [], []
+    missed, total, skipped = np.zeros(len(source.spellings[0])), 0, 0
+    for chunk, counts in source.chunks():
+        missed += np.count_nonzero(counts == NO_CALL, axis=0)
+        total += len(chunk)
+        named = [v if v.snp != "." else v._replace(snp=_name_by_place(v)) for v in chunk]
+        rows = [r for r, v in enumerate(named) if candidates is None or v.snp.lower() in candidates]
+        biallelic = [row for row in rows if "," not in named[row].counted_allele]
+        skipped += len(rows) - len(biallelic)
+        variants += [named[row] for row in biallelic]
+        parts.append(counts[biallelic])
+    if not variants:
+        raise UserError(f"{path} has none of the SNPs asked for. Check their names.")
+    if twice := [snp for snp, count in Counter(v.snp for v in variants).items() if count > 1]:
+        raise UserError(f"{path} lists {listing(twice)} more than once. Use `plink2 --rm-dup`.")
+    if skipped:
+        notes.append(f"Variants with more than two alleles were skipped: {skipped:,}.")
+    if absent := candidates and sorted(candidates - {v.snp.lower() for v in variants}):
+        notes.append(f"The file lacks {len(absent):,} of the SNPs asked for: {listing(absent, 3)}.")
+    return variants, np.concatenate(parts), 1 - missed / total, notes
+
+
+def _name_by_place(variant: Variant) -> str:
+    alleles = sorted([variant.counted_allele, variant.other_allele])
+    return ":".join([variant.chromosome, variant.position, *alleles])
+
+
+def _align(variants: list[Variant], counts: Array, reference: Path) -> list[str]:
+    """Count the reference's alleles, in place. A strand is never guessed."""
+    wanted, clashes, unlisted = read_alleles(reference), [], 0
+    for row, variant in enumerate(variants):
+        if (pair := wanted.get(variant.snp.lower())) is None:
+            unlisted += 1
+        elif (swapped := is_swapped(variant, *pair)) is None:
+            own = f"{variant.counted_allele}/{variant.other_allele or '?'}"
+            clashes.append(f"{variant.snp} ({own} against {'/'.join(pair)})")
+        else:
+            variants[row] = variant._replace(counted_allele=pair[0], other_allele=pair[1])
+            if swapped:
+                counts[row] = np.where(counts[row] == NO_CALL, NO_CALL, 2 - counts[row])
+    if clashes:
+        raise UserError(
+            f"the alleles differ from those in {reference} at {listing(clashes, 5)}. "
+            "Put both on one strand with `plink --flip`, or leave these SNPs out."
+        )
+    if unlisted == len(variants):
+        raise UserError(f"{reference} lists none of the file's SNPs. Check `alleles`.")
+    return [f"SNPs that `alleles` does not list were left as they are: {unlisted:,}."][:unlisted]

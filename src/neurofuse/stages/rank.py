@@ -1,0 +1,78 @@
+"""Stage `evaluate`: each method's top regions, SNPs and genes, and how far methods agree."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+from math import isnan
+from pathlib import Path
+
+from neurofuse.io.artifacts import Record, grouped, read_records, write_records
+
+_RANKED = ["task", "method", "class", "modality", "rank"]
+
+
+def run(
+    analyses: list[tuple[str, str, list[str]]], top: int, with_genes: list[str], folder: Path
+) -> None:
+    """`with_genes` names the modalities whose features table has a `genes` column."""
+    genes_of = {
+        (modality, row["snp"]): row["genes"]
+        for modality in with_genes
+        for row in read_records(folder / "features" / f"{modality}.tsv")
+        if row["genes"]
+    }
+    features, genes = [], []
+    for task, method, _ in analyses:
+        own, where = folder / "tasks" / task / method, {"task": task, "method": method}
+        regions = read_records(own / "regions.tsv", ["frequency", "weight"])
+        kept = [row for row in regions if row["frequency"] > 0 and not isnan(row["weight"])]
+        features += [
+            where | row | {"genes": genes_of.get((row["modality"], row["feature"]))}
+            for row in _best(kept, top)
+        ]
+        if genes_of:
+            genes += [where | row for row in _best(_genes(own, genes_of), top)]
+    columns = [*_RANKED, "feature", "frequency", "weight", "coefficient", "genes"]
+    write_records(folder / "top_features.tsv", features, columns)
+    write_records(
+        folder / "top_genes.tsv", genes, [*_RANKED, "gene", "frequency", "weight", "snps"]
+    )
+    columns = ["task", "class", "modality", "of", "method", "other", "shared", "jaccard", "names"]
+    overlaps = [*_overlaps(features, "feature"), *_overlaps(genes, "gene")]
+    write_records(folder / "overlap.tsv", overlaps, columns)
+
+
+def _best(ranked: Sequence[Record], top: int) -> Iterator[Record]:
+    for _, rows in sorted(grouped(ranked, "class", "modality").items()):
+        yield from ({**row, "rank": rank} for rank, row in enumerate(rows[:top], start=1))
+
+
+def _genes(method: Path, genes_of: Mapping[tuple[str, str], str]) -> list[Record]:
+    """A fold keeps a gene if it keeps any of its SNPs. The weight is that of its strongest one."""
+    folds = len(grouped(read_records(method / "parameters.tsv"), "repeat", "fold"))
+    kept = defaultdict(list)
+    for row in read_records(method / "selected.tsv", ["weight", "coefficient"]):
+        row["size"] = abs(row["coefficient"] if isnan(row["weight"]) else row["weight"])
+        for gene in filter(None, genes_of.get((row["modality"], row["feature"]), "").split(",")):
+            kept[row["class"], row["modality"], gene].append(row)
+    records: list[Record] = []
+    for key, rows in sorted(kept.items()):
+        sizes = [max(r["size"] for r in own) for own in grouped(rows, "repeat", "fold").values()]
+        figures = len(sizes) / folds, sum(sizes) / folds, len({row["feature"] for row in rows})
+        names = "class", "modality", "gene", "frequency", "weight", "snps"
+        records.append(dict(zip(names, (*key, *figures), strict=True)))
+    weighed = [record for record in records if not isnan(record["weight"])]
+    return sorted(weighed, key=lambda record: (-record["frequency"], -record["weight"]))
+
+
+def _overlaps(tops: Sequence[Record], column: str) -> Iterator[Record]:
+    """Between methods on all of a task's modalities."""
+    whole = [row for row in tops if "@" not in row["method"]]
+    for (task, name, modality), rows in grouped(whole, "task", "class", "modality").items():
+        sets = {m: {row[column] for row in own} for m, own in grouped(rows, "method").items()}
+        for method, other in combinations(sets, 2):
+            shared, either = sets[method] & sets[other], sets[method] | sets[other]
+            where = {"task": task, "class": name, "modality": modality, "of": f"{column}s"}
+            figures = {"shared": len(shared), "jaccard": len(shared) / len(either)}
+            pair = {"method": method, "other": other, "names": ",".join(sorted(shared))}
+            yield where | pair | figures

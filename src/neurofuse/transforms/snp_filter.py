@@ -1,0 +1,60 @@
+"""Which SNPs go on: quality filters, then a ranking, all from training rows."""
+
+from dataclasses import replace
+from typing import Annotated, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from neurofuse.data import NO_CALL, Block
+from neurofuse.errors import UserError
+from neurofuse.settings import Settings, Share
+from neurofuse.transforms.base import State, Step
+from neurofuse.transforms.snp_scores import laplacian_scores, lgd
+
+
+class SnpFilterSettings(Settings):
+    min_call_rate: Share = 0.95
+    min_maf: Annotated[float, Field(ge=0, le=0.5)] = 0.01
+    min_hwe_p: Share = 1e-6
+    rank: Literal["lgd", "laplacian"] = "lgd"
+    keep: Annotated[int, Field(ge=1, le=100_000)] = 10_000
+
+
+class SnpFilter(SnpFilterSettings, Step):
+    narrows: ClassVar[bool] = True
+
+    def fit(self, training: Block) -> State:
+        from neurofuse.solvers.genotype_counts import hardy_weinberg_p, tally
+
+        calls = np.ascontiguousarray(training.values)
+        counts = tally(calls)
+        called = counts.sum(axis=0)
+        minor = counts[1] + 2 * np.minimum(counts[0], counts[2])
+        passes = {
+            "min_call_rate": called / len(calls) >= self.min_call_rate,
+            "min_maf": minor / np.maximum(2 * called, 1) >= self.min_maf,
+            "min_hwe_p": hardy_weinberg_p(counts) >= self.min_hwe_p,
+        }
+        columns = np.flatnonzero(np.all(list(passes.values()), axis=0))
+        if not len(columns):
+            tolls = ", ".join(f"{np.sum(~passed)} fail {key}" for key, passed in passes.items())
+            raise UserError(f"no SNP passes the filters in a training fold: {tolls}. Relax them.")
+        passed = len(columns)
+        if passed > self.keep:
+            by_lgd = self.rank == "lgd"
+            badness = -lgd(counts[:, columns]) if by_lgd else laplacian_scores(calls, columns)
+            columns = np.sort(columns[np.argsort(badness, kind="stable")[: self.keep]])
+        return {"columns": columns, "passed": np.array(passed)}
+
+    def apply(self, state: State, block: Block) -> Block:
+        kept = block.columns(state["columns"])
+        return replace(kept, values=np.where(kept.values == NO_CALL, np.nan, kept.values))
+
+    def remark(self, state: State) -> str:
+        if state["passed"] <= self.keep:
+            return ""
+        return (
+            f"Of about {int(state['passed']):,} SNPs that pass the filters, each fold keeps the "
+            f"{self.keep:,} that rank best by {self.rank}, which ignores the diagnosis."
+        )

@@ -1,0 +1,50 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from neurofuse.data import Block
+from neurofuse.features import KINDS
+from neurofuse.search.nested import fit_model
+from neurofuse.transforms import STEPS
+from neurofuse.transforms.adjustment import Adjustment
+from tests.studies import dataset_of, method_of, splits_of
+
+
+def test_it_subtracts_the_least_squares_line_within_the_training_range():
+    rng = np.random.default_rng(0)
+    size, values = rng.uniform(80, 90, 30), rng.normal(size=(30, 2))
+    values[:4, 1] = np.nan
+    state = Adjustment().fit(Block(values, np.arange(2), nuisance=size))
+    slopes = [np.polyfit(size, values[:, 0], 1)[0], np.polyfit(size[4:], values[4:, 1], 1)[0]]
+    new = Block(np.zeros((2, 2)), np.arange(2), nuisance=np.array([85, 10]))
+    expected = np.outer(size.mean() - np.array([85, size.min()]), slopes)
+    np.testing.assert_allclose(Adjustment().apply(state, new).values, expected)
+
+
+def test_a_constant_nuisance_changes_nothing():
+    block = Block(np.arange(6.0).reshape(3, 2), np.arange(2), nuisance=np.full(3, 0.1))
+    np.testing.assert_array_equal(
+        Adjustment().apply(Adjustment().fit(block), block).values, block.values
+    )
+
+
+def test_regions_lost_in_patients_alone_do_not_turn_noise_into_a_diagnosis():
+    kind = KINDS["timeseries"](kind="timeseries", path="{subject}", tr=2)
+    rng, labels = np.random.default_rng(0), np.arange(80) % 2
+    series = rng.normal(size=(80, 100, 40))
+    series[labels == 1, :, :4] = 0
+    found = [kind.network_features(each, 2, tuple("r" * 40)) for each in series]
+    data = dataset_of({"net": np.array([each.values for each in found])}, labels)
+    sizes = np.array([each.quality[kind.nuisance()] for each in found], float)
+    data = replace(data, blocks={"net": replace(data.blocks["net"], nuisance=sizes)})
+
+    def accuracy(steps):
+        chains, right = {"net": list(map(STEPS.load, steps))}, []
+        for split in splits_of(data):
+            model = fit_model(method_of("none-svm"), chains, data, split)
+            right += list((model.score(data.rows(split.test).blocks)[0] > 0) == labels[split.test])
+        return np.mean(right)
+
+    assert accuracy(kind.steps()[1:]) > 0.9
+    assert accuracy(kind.steps()) == pytest.approx(0.5, abs=0.17)
