@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Quality = Mapping[str, Any]
+"""Figures by name. A text value says how the scan was treated, and is compared between classes."""
 
 NO_CALL = -127
 """A missing value in int8 genotypes, which cannot hold NaN."""
@@ -20,7 +22,7 @@ class Extraction:
     values: Array
     """One value per atlas region, NaN where the region is not covered."""
     unit: str
-    quality: Mapping[str, float] = field(default_factory=dict)
+    quality: Quality = field(default_factory=dict)
     flags: tuple[str, ...] = ()
     """Things that a person should look at, though the scan is usable."""
     series: Array | None = None

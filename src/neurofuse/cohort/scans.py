@@ -42,7 +42,7 @@ def find_scans(kind: ScanKind, ids: Sequence[str], base: Path) -> dict[str, Role
 
 def with_companions(kind: Kind, roles: Roles, base: Path) -> Roles:
     """Add the files that lie beside the main one and are read with it."""
-    beside = kind.companions(base / roles["path"]) if "path" in roles else {}
+    beside = kind.all_companions(located(roles, base))
     found = {role: path for role, path in beside.items() if path.exists()}
     return {
         **roles,

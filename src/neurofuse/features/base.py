@@ -30,8 +30,12 @@ class Kind(Settings):
         scaling = {"scaling": {"scaling": self.scaling, "unit_norm": self.unit_norm}}
         return [{"adjustment": {}}, scaling] if self.nuisance() else [scaling]
 
+    def participant_columns(self) -> dict[str, str]:
+        """Numeric columns of the participants table that the kind needs, by role."""
+        return {}
+
     def nuisance(self) -> str | None:
-        """The quality figure whose effect on the features each training fold removes."""
+        """The quality figure or column role whose effect each training fold removes."""
         return None
 
     def shared_files(self) -> dict[str, str]:
@@ -41,6 +45,9 @@ class Kind(Settings):
     def companions(self, path: Path) -> dict[str, Path]:
         """Files beside `path` that are read with it, by role. Those that exist join `Files`."""
         return {}
+
+    def all_companions(self, files: Files) -> dict[str, Path]:
+        return self.companions(files["path"]) if "path" in files else {}
 
 
 class ScanKind(Kind):

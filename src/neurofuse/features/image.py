@@ -1,12 +1,12 @@
 """What the image kinds share: from a template-space scan to its regional means."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, ClassVar
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import AfterValidator, Field
 
 from neurofuse.atlas import Atlas
 from neurofuse.atlas.alignment import Alignment, Probes, probes_for
@@ -17,8 +17,11 @@ from neurofuse.errors import UnusableScan, UserError, listing
 from neurofuse.features.base import Files, ScanKind
 from neurofuse.features.smoothing import Smoother
 from neurofuse.io.images import Image, image_stem, open_image, partner_path
-from neurofuse.io.sidecars import sidecar_roles
+from neurofuse.io.sidecars import read_sidecars, sidecar_roles, typed_field
 from neurofuse.settings import Share
+
+if TYPE_CHECKING:
+    from neurofuse.preprocess.results import Anatomy, Preprocessed
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,17 @@ class RegionalMeans:
         return float(np.average(self.means[covered], weights=atlas.regions.volumes_ml[covered]))
 
 
+def image_companions(path: Path) -> dict[str, Path]:
+    partner = partner_path(path)
+    return sidecar_roles(path, image_stem(path)) | ({"partner": partner} if partner else {})
+
+
+def files_of(role: str, files: Files) -> dict[str, Path]:
+    """A further image and its companions, under the roles that the main scan's have."""
+    own = {r.removeprefix(f"{role} "): p for r, p in files.items() if r.startswith(f"{role} ")}
+    return {"path": files[role], **own}
+
+
 class ImageKind(ScanKind):
     space: str = "mni"
     smooth_mm: Annotated[float, Field(ge=0, le=30)] | None = None
@@ -43,24 +57,60 @@ class ImageKind(ScanKind):
     min_coverage: Share = 0.5
     check_alignment: bool = True
 
-    zero_is_missing: ClassVar[bool] = True
+    series: str | None = None
+    """Which series of a DICOM folder, by its description."""
+    sidecar: dict[str, Annotated[Any, AfterValidator(typed_field)]] = {}  # noqa: RUF012
+    """BIDS fields that replace the files' own."""
 
-    @field_validator("space")
-    @classmethod
-    def _refuse_native(cls, space: str) -> str:
-        if is_native(space):
-            raise ValueError(
-                f"'{space}' scans cannot be used, as neurofuse does not register images. "
-                "Normalise them first (SPM, CAT12, fMRIPrep), then set space: mni."
-            )
-        return space
+    zero_is_missing: ClassVar[bool] = True
+    preprocess_keys: ClassVar[frozenset[str]] = frozenset({"kind", "space", "series", "sidecar"})
+    """The only fields that `preprocess` may depend on."""
+    seconds_to_preprocess: ClassVar[float] = 5
+    bids_name: ClassVar[str] = ""
+    """How its template-space map is named as a derivative: a datatype folder, `/`, a suffix."""
+
+    @property
+    def is_native(self) -> bool:
+        return is_native(self.space)
+
+    @property
+    def template(self) -> str:
+        """The space of the images that `extract` reads."""
+        return "MNIColin27" if self.is_native else self.space
+
+    def image_series(self) -> dict[str, str | None]:
+        """The roles in `patterns` that are images, each with its series if it is a DICOM folder."""
+        return {"path": self.series}
 
     def companions(self, path: Path) -> dict[str, Path]:
-        partner = partner_path(path)
-        return sidecar_roles(path, image_stem(path)) | ({"partner": partner} if partner else {})
+        return image_companions(path)
+
+    def all_companions(self, files: Files) -> dict[str, Path]:
+        """A further image's own companions get its role as a prefix, as in `m0 sidecar`."""
+        found = super().all_companions(files)
+        for role in (self.image_series().keys() - {"path"}) & files.keys():
+            found |= {f"{role} {own}": path for own, path in image_companions(files[role]).items()}
+        return found
+
+    def metadata(self, files: Files) -> dict[str, Any]:
+        return read_sidecars(files) | self.sidecar
+
+    def preprocess(
+        self, files: Files, facts: Mapping[str, float], anatomy: "Anatomy | None"
+    ) -> "Preprocessed":
+        """Bring a native scan into template space, whose files `extract` then gets.
+
+        DICOM folders have become NIfTI files by now. `facts` holds the person's values of
+        `participant_columns`, with NaN for missing. `anatomy` is their T1, if one is usable.
+        """
+        raise NotImplementedError
 
     def check(self, shared: Files, atlas: Atlas) -> None:
-        if atlas.bundled and not is_mni(self.space):
+        if self.is_native and type(self).preprocess is ImageKind.preprocess:
+            raise UserError(
+                f"a native {self.kind} map cannot be registered. Give the T1 as kind: t1w instead."
+            )
+        if atlas.bundled and not is_mni(self.template):
             raise UserError(
                 f"space '{self.space}' is no adult MNI template, so the bundled AAL does not fit "
                 "it. Correct the space, or give an atlas that was drawn on that template."
@@ -74,7 +124,7 @@ class ImageKind(ScanKind):
                 f"{path.name} holds one volume, where a time series is needed. "
                 "Check that the path names the 4D file."
             )
-        regions, probes = atlas.regions.on(image.grid), probes_for(atlas, self.space, image.grid)
+        regions, probes = atlas.regions.on(image.grid), probes_for(atlas, self.template, image.grid)
         sums = np.empty((image.n_volumes, len(atlas.names)))
         finite, nonzero = np.ones(len(regions.voxels), bool), np.zeros(len(regions.voxels), bool)
         finite_at_first = 0
@@ -94,7 +144,7 @@ class ImageKind(ScanKind):
 
     def regional_means(self, image: Image, volume: Array, atlas: Atlas) -> RegionalMeans:
         """Reduce a volume that `smoothed` gave."""
-        probes = probes_for(atlas, self.space, image.grid)
+        probes = probes_for(atlas, self.template, image.grid)
         sums, counts = self.sums_and_counts(volume, atlas.regions.on(image.grid))
         return self._summary(
             image, atlas, sums, counts, self._judged(probes, volume[probes.voxels])
@@ -116,7 +166,9 @@ class ImageKind(ScanKind):
         return regions.sums(np.where(present, picked, 0)), regions.sums(present)
 
     def _judged(self, probes: Probes, values: Array) -> Alignment:
-        return probes.judge(values) if self.check_alignment else Alignment({})
+        return (
+            probes.judge(values) if self.check_alignment and not self.is_native else Alignment({})
+        )
 
     def _picked(self, image: Image, *voxel_lists: Array) -> Iterator[list[Array]]:
         """Each volume's scaled and smoothed values at these voxels."""

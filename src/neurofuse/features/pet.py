@@ -65,7 +65,7 @@ class Pet(ImageKind):
             return {}
         if self.shared_files():
             return {files["reference"].name: mask_region(files["reference"])}
-        return named_parts(self.reference, atlas, self.space)
+        return named_parts(self.reference, atlas, self.template)
 
     def _reference_coverage(self, volume: Array, grid: Grid, parts: Mapping[str, Regions]) -> float:
         """That of the least covered part, which must be enough."""

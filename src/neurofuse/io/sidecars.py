@@ -57,6 +57,18 @@ def _shared_names(folder: Path, changed: int) -> list[str]:
     return [name for name in _names(folder) if not name.startswith("sub-")]
 
 
+def typed_field(value: Any) -> Any:
+    """A field from the config, where all is text, with the type that it would have in JSON."""
+    if isinstance(value, list):
+        return list(map(typed_field, value))
+    if not isinstance(value, str):
+        return value
+    try:
+        return json.loads(value.lower() if value.lower() in ("true", "false") else value)
+    except ValueError:
+        return value
+
+
 def read_sidecars(files: Mapping[str, Path]) -> dict[str, Any]:
     """The fields of all the files with a sidecar's role. The more specific file wins."""
     fields: dict[str, Any] = {}

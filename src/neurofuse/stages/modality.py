@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from neurofuse.data import Block
+from neurofuse.data import Block, Quality
 from neurofuse.evaluation.outliers import identical_rows, unusual_rows
 from neurofuse.io.artifacts import write_arrays, write_records, write_tsv
 
@@ -17,7 +17,7 @@ class Outcome:
     """`ok`, `missing` (never acquired) or `failed`."""
     reason: str = ""
     flags: Sequence[str] = ()
-    quality: Mapping[str, float] = field(default_factory=dict)
+    quality: Quality = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
