@@ -20,6 +20,14 @@ def sample(volume: Volume, positions: Array, matrix: Array | None = None) -> Arr
     return _sample(values, to_indices, np.ascontiguousarray(positions, float))
 
 
+def gradients_at(volume: Volume, positions: Array) -> Array:
+    """The change per millimetre along x, y and z, and zero where it is unknown."""
+    steps = volume.affine[:3, :3]
+    halves = steps.T[..., None] / 2
+    changes = [sample(volume, positions + h) - sample(volume, positions - h) for h in halves]
+    return np.linalg.inv(steps).T @ np.nan_to_num(changes)
+
+
 @njit(cache=True, error_model="numpy")
 def _sample(values: Array, to_indices: Array, positions: Array) -> Array:
     nx, ny, nz = values.shape

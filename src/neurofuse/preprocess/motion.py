@@ -10,7 +10,7 @@ import numpy as np
 from neurofuse.data import Array
 from neurofuse.errors import UnusableScan
 from neurofuse.preprocess.blurring import blurred
-from neurofuse.preprocess.interpolation import sample
+from neurofuse.preprocess.interpolation import gradients_at, sample
 from neurofuse.preprocess.rigid import (
     displacement_mm,
     rigid_derivatives,
@@ -91,9 +91,7 @@ def _steepest_points(smooth: Volume) -> tuple[Array, Array]:
     margin = np.minimum(1, last / 4)
     indices = np.random.default_rng(0).uniform(margin, last - margin, (3, _CANDIDATES))
     points = transformed(smooth.affine, indices[:, np.argsort(indices[2])])
-    halves = smooth.affine[:3, :3].T[..., None] / 2
-    by_index = [sample(smooth, points + half) - sample(smooth, points - half) for half in halves]
-    gradients = np.linalg.inv(smooth.affine[:3, :3]).T @ np.nan_to_num(by_index)
+    gradients = gradients_at(smooth, points)
     steepness = np.linalg.norm(gradients, axis=0)
     if last.min() < 3 or steepness.max() <= 1e-5 * np.abs(smooth.values).max():
         raise UnusableScan(
