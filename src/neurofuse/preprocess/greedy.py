@@ -75,7 +75,8 @@ def _run(
     inputs = {"fixed": _as_itk(fixed), "moving": _as_itk(moving)}
     if mask is not None:
         options, inputs["mask"] = f"{options} -gm mask", _as_itk(mask)
-    levels = "x".join(map(str, iterations))
+    # Greedy crashes if its first level has no iterations.
+    levels = "x".join(map(str, np.trim_zeros(list(iterations), "f")))
     command = f"-i fixed moving -o result -m {_METRICS[metric]} -n {levels} {options} {_REPEATABLE}"
     greedy, chatter = Greedy3D(), io.StringIO()
     try:
