@@ -32,6 +32,7 @@ wildcard_constraints:
 
 
 include: "rules/cohort.smk"
+include: "rules/preprocess.smk"
 include: "rules/features.smk"
 include: "rules/splits.smk"
 include: "rules/scale.smk"

@@ -18,19 +18,15 @@ from neurofuse.selection import SELECTORS
 
 METHODS = [f"none-{name}" for name in CLASSIFIERS]
 METHODS += [f"{name}-mksvm" for name in SELECTORS if name != "none"]
-# One grid point each keeps the learned graphs, which are cubic in people, to minutes on ABIDE.
-ABIDE_GRIDS = {
-    "setmfs": {"lambda_ratio": 0.1, "alpha": 1},
-    "asmfs": {"lambda_ratio": 0.1, "sigma": 1},
-    "dslpso": {"generations": 10},
-}
+# Few folds, because the swarm and the learned graphs are slow on a thousand people.
+VALIDATION = {"folds": 5, "repeats": 1, "inner_folds": 3}
 
 
-def aucs(example, cohort, grids):
+def aucs(example, cohort):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, cohort).symlink_to(Path(os.environ["NEUROFUSE_TEST_DATA"], cohort).resolve())
         config = yaml.safe_load((WORKFLOW / "config" / "examples" / f"{example}.yaml").read_text())
-        config |= {"methods": METHODS, "grids": grids, "validation": {"repeats": 1}}
+        config |= {"methods": METHODS, "validation": VALIDATION}
         Path(folder, "study.yaml").write_text(yaml.safe_dump(config))
         command = [Path(sys.executable).with_name("neurofuse"), "run", "study.yaml", "evaluate"]
         subprocess.run(command, cwd=folder, check=True, stdout=sys.stderr)
@@ -45,7 +41,7 @@ def aucs(example, cohort, grids):
 
 
 def main():
-    columns = aucs("csf", "csf", {}), aucs("abide_freesurfer", "abide", ABIDE_GRIDS)
+    columns = aucs("csf", "csf"), aucs("abide_freesurfer", "abide")
     for method, *figures in zip(METHODS, *columns, strict=True):
         print(f"| `{method}` | {' | '.join(figures)} |")
 

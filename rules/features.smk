@@ -3,6 +3,7 @@
 rule extract_scans:
     input:
         rules.mark_records.output,
+        lambda w: PLAN.preprocessed(PREPROCESSED, **w),
     output:
         "{cohort}/work/extractions/{modality}/{part}.npz",
     log:
@@ -38,8 +39,24 @@ rule collect_features:
         "{RUN}/collect_features.py --log {log:q} --base {BASE:q}"
         " --extractions {input.extractions:q}"
         " --series {wildcards.cohort:q}/timeseries/{wildcards.modality:q}"
+        " --pictures {wildcards.cohort:q}/qc/{wildcards.modality:q}"
         " --features {output.features:q} --qc {output.qc:q} --stored {output.stored:q}"
         " <<< {params:q}"
+
+
+rule write_derivatives:
+    input:
+        qc=MODALITY_FILES["qc"],
+        stored=MODALITY_FILES["stored"],
+    output:
+        directory("{cohort}/derivatives/{modality}"),
+    log:
+        "{cohort}/logs/write_derivatives/{modality}.log",
+    params:
+        lambda w: PLAN[w.cohort].derivatives(w.modality),
+    shell:
+        "{RUN}/write_derivatives.py --log {log:q} --base {BASE:q} --qc {input.qc:q}"
+        " --stored {input.stored:q} --folder {output:q} <<< {params:q}"
 
 
 rule account_for_participants:
@@ -58,7 +75,8 @@ rule account_for_participants:
 
 rule features:
     input:
-        rules.cohort.input,
+        rules.preprocess.input,
         PLAN.per_scan_part(*rules.extract_scans.output),
         PLAN.per_modality(*MODALITY_FILES.values()),
+        PLAN.per_mapped_modality(*rules.write_derivatives.output),
         PLAN.per_cohort(*rules.account_for_participants.output),

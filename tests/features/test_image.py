@@ -7,7 +7,6 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from nilearn.image import smooth_img
 from nilearn.maskers import NiftiLabelsMasker
-from pydantic import ValidationError
 from scipy.spatial.transform import Rotation
 
 from neurofuse.errors import UnusableScan, UserError
@@ -164,8 +163,8 @@ def test_one_volume_is_no_series(tmp_path):
 
 
 def test_spaces():
-    with pytest.raises(ValidationError, match="does not register"):
-        kind("pet", space="native")
+    with pytest.raises(UserError, match="kind: t1w"):
+        kind("gm", space="native").check({}, AAL90)
     kind("pet", space="MNI152NLin2009cAsym").check({}, AAL90)
     with pytest.raises(UserError, match="no adult MNI template"):
         kind("pet", space="MNIInfant").check({}, AAL90)

@@ -4,9 +4,18 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from neurofuse.io.artifacts import read_records
+from neurofuse.io.artifacts import read_records, write_tsv
 from neurofuse.stages.task import TaskData
-from tests.folders import PEOPLE, aucs, edit_config, neurofuse, snakemake, write_study
+from tests.folders import (
+    LABELS,
+    PEOPLE,
+    aucs,
+    edit_config,
+    neurofuse,
+    save_image,
+    snakemake,
+    write_study,
+)
 from tests.studies import cross_validate, method_of
 
 
@@ -158,3 +167,29 @@ def test_the_starter_config_passes_the_check_once_its_files_exist(tmp_path):
     output = neurofuse("check", "study.yaml", cwd=tmp_path)
     assert "gm: 23 found, none for sub-01" in output
     assert "task ad_vs_cn: 11 CN, 12 AD" in output
+
+
+def test_a_head_size_column_is_removed_in_the_folds_and_not_from_the_features(config):
+    """Patients' maps are scaled as their heads are, which is all that tells them apart."""
+    rng = np.random.default_rng(0)
+    rows = [
+        (s, "AD" if n % 2 else "CN", rng.normal(1400 + n % 2 * 300, 80))
+        for n, s in enumerate(PEOPLE)
+    ]
+    for subject, _, icv in rows:
+        density = rng.normal(0.6, 0.01, 7)[LABELS] * (LABELS > 0) * icv / 1500
+        save_image(config.parent / "gm" / f"mwp1{subject}.nii.gz", density)
+    rows[0] = (*rows[0][:2], None)
+    write_tsv(config.parent / "participants.tsv", ["participant_id", "diagnosis", "ICV"], rows)
+    edit_config(config, {"clinic.tasks.ad.modalities": ["gm"], "methods": ["none-svm"]})
+    neurofuse("run", config)
+    assert aucs(results_of(config))["none-svm"] > 0.95
+    before = read_records(results_of(config) / "features" / "gm.tsv")
+    edit_config(config, {"clinic.modalities.gm.head_size": "icv"})
+    neurofuse("run", config)
+    assert aucs(results_of(config))["none-svm"] < 0.75
+    assert read_records(results_of(config) / "features" / "gm.tsv") == before[1:]
+    assert (
+        "no positive head_size"
+        in read_records(results_of(config) / "participants.tsv")[0]["reason"]
+    )

@@ -12,7 +12,7 @@ from neurofuse.atlas import atlas_paths, load_atlas
 from neurofuse.cohort.ids import refuse_near_misses
 from neurofuse.cohort.people import Participant, read_people, task_classes
 from neurofuse.cohort.scans import Roles, find_scans, located, shared_roles
-from neurofuse.cohort.variables import read_variables
+from neurofuse.cohort.variables import read_facts, read_variables
 from neurofuse.config.study import Cohort
 from neurofuse.data import Block
 from neurofuse.errors import UserError, collecting, listing
@@ -34,6 +34,8 @@ class Survey:
     """By task, those with one of its labels and all of its modalities."""
     variables: dict[str, dict[str, float | str]] = field(default_factory=dict)
     """The `demographics`, by column and id."""
+    facts: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
+    """The participants' columns that a modality needs, by modality, id and role."""
 
     @cached_property
     def ids(self) -> list[str]:
@@ -75,8 +77,12 @@ def survey_cohort(
     atlas = None
     with collecting(problems, "atlas"):
         atlas = load_atlas(cohort.atlas, base)
-    for modality, kind in cohort.modalities.items():
-        shared, key = located(shared_roles(kind, base), base), f"{where}.modalities.{modality}"
+    for modality, kind in cohort.all_kinds.items():
+        shared = located(shared_roles(kind, base), base)
+        key = f"{where}.{'modalities.' * (modality in cohort.modalities)}{modality}"
+        if survey.people and (columns := kind.participant_columns()):
+            with collecting(problems, key):
+                survey.facts[modality] = read_facts(cohort.participants, base, columns)
         if isinstance(kind, CohortKind):
             with collecting(problems, key):
                 rows = kind.preview(shared, survey.ids)

@@ -1,6 +1,6 @@
 """Further columns of the participants table, such as age and sex."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +12,20 @@ from neurofuse.io.cells import NotNumeric, parse_numbers
 from neurofuse.io.tables import Table, read_table
 
 
+def read_facts(
+    settings: ParticipantsTable, base: Path, columns: Mapping[str, str]
+) -> dict[str, dict[str, float]]:
+    """By id and role: the number in that role's column, or NaN."""
+    table = _included(settings, base)
+    rows = zip(table.text(settings.id), table.numbers(list(columns.values())).tolist(), strict=True)
+    return {id_: dict(zip(columns, row, strict=True)) for id_, row in rows}
+
+
 def read_variables(
     settings: ParticipantsTable, base: Path, columns: Sequence[str]
 ) -> dict[str, dict[str, float | str]]:
     """By column and id: floats for a measurement, and text for a category."""
-    table = read_table(base / settings.path, settings.id).without(settings.id, settings.exclude)
+    table = _included(settings, base)
     problems: list[str] = []
     variables = {}
     for column in columns:
@@ -27,6 +36,10 @@ def read_variables(
     if problems:
         raise UserError(*problems)
     return variables
+
+
+def _included(settings: ParticipantsTable, base: Path) -> Table:
+    return read_table(base / settings.path, settings.id).without(settings.id, settings.exclude)
 
 
 def _values(table: Table, column: str) -> Sequence[float | str]:

@@ -30,6 +30,11 @@ def _modality(given: Any) -> Any:
     return KINDS.named(str(given["kind"])).model_validate(given)
 
 
+def _anatomy(given: Any) -> Any:
+    keys = {"path": given} if isinstance(given, str) else given
+    return _modality({**keys, "kind": "t1w"} if isinstance(keys, dict) else keys)
+
+
 def _atlas(given: Any) -> Any:
     if isinstance(given, dict | AtlasFiles):
         return AtlasFiles.model_validate(given)
@@ -43,4 +48,5 @@ def _atlas(given: Any) -> Any:
 
 Name = Annotated[str, AfterValidator(_usable_as_folder)]
 Modality = Annotated[SerializeAsAny[Kind], BeforeValidator(_modality)]
+AnatomyChoice = Annotated[SerializeAsAny[Kind], BeforeValidator(_anatomy)]
 AtlasChoice = Annotated[str | AtlasFiles, BeforeValidator(_atlas)]

@@ -5,9 +5,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
-from neurofuse.config.fields import AtlasChoice, Modality, Name
+from neurofuse.config.fields import AnatomyChoice, AtlasChoice, Modality, Name
 from neurofuse.config.methods import Analysis, Grids, MethodChoice, MethodEntry, analyses_of
 from neurofuse.errors import UserError
+from neurofuse.features.base import Kind
 from neurofuse.io.cells import spelling_key
 from neurofuse.metrics import Criterion
 from neurofuse.settings import Count, OneOrMore, Settings, Share
@@ -69,13 +70,31 @@ class Shared(Settings):
     max_excluded: Share = 0.2
     demographics: OneOrMore[str] | tuple[()] = ()
     top: Count = 15
+    derivatives: bool = False
 
 
 class Cohort(Shared):
     description: str = ""
     participants: ParticipantsTable
     modalities: Annotated[dict[Name, Modality], Field(min_length=1)]
+    anatomy: AnatomyChoice | None = None
     tasks: dict[Name, Task] = {}  # noqa: RUF012
+
+    @model_validator(mode="after")
+    def _anatomy_has_its_name(self) -> Self:
+        if self.anatomy and "anatomy" in self.modalities:
+            raise UserError("`anatomy` is set, so no modality may have that name. Rename it.")
+        return self
+
+    @property
+    def all_kinds(self) -> dict[str, Kind]:
+        """The modalities, and the T1s that serve only for registration."""
+        return self.modalities | ({"anatomy": self.anatomy} if self.anatomy else {})
+
+    @property
+    def anatomy_modality(self) -> str | None:
+        t1s = [name for name, kind in self.modalities.items() if kind.kind == "t1w"]
+        return "anatomy" if self.anatomy else min(t1s, default=None)
 
     def task_modalities(self, task: str) -> tuple[str, ...]:
         """In alphabetical order, so that the order of keys in the config changes no number."""

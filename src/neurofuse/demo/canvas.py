@@ -4,14 +4,13 @@ from pathlib import Path
 
 import nibabel as nib
 import numpy as np
-from isal import igzip
 from scipy.ndimage import gaussian_filter
 
 from neurofuse.atlas.loading import bundled_atlas
 from neurofuse.atlas.outline import outline_of
 from neurofuse.data import Array
-from neurofuse.io.artifacts import replacing
 from neurofuse.io.grids import Grid
+from neurofuse.io.saving import save_image
 
 _FIELD_OF_VIEW_MM = np.array([[-78, 78], [-112, 80], [-68, 88]])
 
@@ -42,11 +41,4 @@ class Canvas:
     def save(self, path: Path, stored: Array, slope: float = 1, tr: float | None = None) -> None:
         """`stored` is one flat volume, or one per row."""
         voxels = stored.T.reshape(self.grid.shape + stored.shape[:-1], order="F")
-        image = nib.Nifti1Image(voxels, self.grid.affine)
-        image.set_sform(self.grid.affine, "mni")
-        image.header.set_slope_inter(slope, 0)
-        image.header.set_xyzt_units("mm", "sec")
-        if tr:
-            image.header["pixdim"][4] = tr
-        with replacing(path) as scratch:
-            scratch.write_bytes(igzip.compress(image.to_bytes(), compresslevel=1, mtime=0))
+        save_image(path, voxels, self.grid.affine, slope, tr)

@@ -1,11 +1,13 @@
 """Signs in a task's data that its figures may be inflated. They warn, and change no number."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from neurofuse.data import Array, Block, Dataset
 from neurofuse.errors import listing
+from neurofuse.io.artifacts import Record
 from neurofuse.transforms.scaling import Scaling
 
 # With fewer features, strangers can be close by chance.
@@ -14,6 +16,8 @@ _LOOK_ALIKE_DISTANCE = 0.2
 """As a share of the median distance between two rows."""
 _ROWS_AT_ONCE = 1000
 _UNEQUAL_GAPS_P = 0.001
+_UNEQUAL_SHARES = 0.1
+_FIRST_QUALITY_COLUMN = 4
 
 
 def pitfalls(dataset: Dataset) -> Iterator[tuple[str, str]]:
@@ -39,6 +43,27 @@ def pitfalls(dataset: Dataset) -> Iterator[tuple[str, str]]:
                     "so the figures may reflect data quality."
                 ),
             )
+
+
+def mixed_treatments(qc: Sequence[Record], class_of: Mapping[str, str]) -> Iterator[str]:
+    """Text among the quality figures says how a scan was treated, such as its route."""
+    rows = [row for row in qc if row["participant_id"] in class_of]
+    classes = sorted(set(class_of.values()))
+    for column in list(rows[0])[_FIRST_QUALITY_COLUMN:]:
+        levels = sorted({row[column] for row in rows})
+        if len(levels) < 2 or not all(level[:1].isalpha() and level != "inf" for level in levels):
+            continue
+        counts = Counter((class_of[row["participant_id"]], row[column]) for row in rows)
+        table = np.array([[counts[name, level] for level in levels] for name in classes])
+        by_class = "; ".join(
+            f"{name}: " + ", ".join(f"{n} {level}" for n, level in zip(row, levels, strict=True))
+            for name, row in zip(classes, table, strict=True)
+        )
+        gap = np.ptp(table / table.sum(axis=1, keepdims=True), axis=0).max()
+        if gap >= _UNEQUAL_SHARES:
+            yield f"{column} differs by diagnosis ({by_class}), and could pass for disease."
+        else:
+            yield f"{column} is mixed, about equally in each class ({by_class})."
 
 
 def _look_alikes(block: Block, persons: Array) -> list[tuple[int, int]]:

@@ -30,7 +30,17 @@ class GreyMatter(ImageKind):
     modulated: bool | None = None
     """Left out, the file's name decides; a name that says nothing is taken as modulated."""
 
+    head_size: str | None = None
+    """A participants column, such as intracranial volume, to adjust for in each training fold."""
+
     zero_is_missing: ClassVar[bool] = False
+    fold_keys: ClassVar[frozenset[str]] = ImageKind.fold_keys | {"head_size"}
+
+    def participant_columns(self) -> dict[str, str]:
+        return {"head_size": self.head_size} if self.head_size else {}
+
+    def nuisance(self) -> str | None:
+        return "head_size" if self.head_size else None
 
     def check(self, shared: Files, atlas: Atlas) -> None:
         super().check(shared, atlas)

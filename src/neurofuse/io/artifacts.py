@@ -38,7 +38,8 @@ def write_text(path: Path, text: str) -> None:
 
 
 def write_json(path: Path, content: object) -> None:
-    write_text(path, json.dumps(content, indent=2, ensure_ascii=False) + "\n")
+    text = json.dumps(content, indent=2, ensure_ascii=False, default=lambda array: array.tolist())
+    write_text(path, text + "\n")
 
 
 def read_json(path: Path) -> Any:

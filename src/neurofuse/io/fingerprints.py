@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from stat import S_ISDIR
 
 from neurofuse.paths import PACKAGE
 
@@ -16,7 +17,9 @@ ABSENT = "absent"
 # Hashing a larger file each time the workflow is planned would be felt.
 _MOST_BYTES_HASHED = 64 << 20
 _IMPORT = re.compile(r"^\s*(?:from|import) ([\w.]+)", re.MULTILINE)
-_NUMERICAL_LIBRARIES = frozenset({"numpy", "scipy", "numba", "nibabel", "torch"})
+_NUMERICAL_LIBRARIES = frozenset(
+    {"numpy", "scipy", "numba", "nibabel", "torch", "picsl_greedy", "dcm2niix"}
+)
 
 
 def canonical_json(content: object) -> str:
@@ -38,13 +41,20 @@ def stamps(paths: Iterable[Path]) -> dict[Path, str]:
             statuses[path] = path.stat()
         except (FileNotFoundError, NotADirectoryError):
             statuses[path] = None
-    plain = {path: f"{s.st_size}:{s.st_mtime_ns}" if s else ABSENT for path, s in statuses.items()}
+    plain = {path: _plain_stamp(path, s) if s else ABSENT for path, s in statuses.items()}
     counts = Counter(plain.values())
     return {
         path: plain[path]
         + (f":{s.st_ino}" if s and (counts[plain[path]] > 1 or s.st_mtime_ns % 10**9 == 0) else "")
         for path, s in statuses.items()
     }
+
+
+def _plain_stamp(path: Path, status: os.stat_result) -> str:
+    if not S_ISDIR(status.st_mode):
+        return f"{status.st_size}:{status.st_mtime_ns}"
+    files = sorted(file for file in path.rglob("*") if file.is_file())
+    return digest([[file.name, _plain_stamp(file, file.stat())] for file in files])
 
 
 def content_digest(path: Path) -> str:

@@ -8,6 +8,7 @@ from statistics import median
 from neurofuse.cohort.survey import Survey
 from neurofuse.config.methods import Analysis
 from neurofuse.features.base import ScanKind
+from neurofuse.features.image import ImageKind
 from neurofuse.stages.parts import Part
 
 # A job takes up to a second to start.
@@ -17,15 +18,23 @@ _BYTES_READ_PER_SECOND = 150e6
 
 
 def scan_parts(survey: Survey, modality: str) -> list[Part]:
-    """A power of two, so that the count seldom changes as a cohort grows."""
     kind = survey.settings.modalities[modality]
     if not isinstance(kind, ScanKind):
         return []
     scans = survey.scans[modality]
     sample = [survey.base / roles["path"] for roles in islice(scans.values(), 20)]
     size = median([path.stat().st_size for path in sample if os.access(path, os.F_OK)] or [0])
-    seconds = len(scans) * (kind.seconds_per_scan + size / _BYTES_READ_PER_SECOND)
-    return _parts(2 ** round(log2(max(1, min(len(scans), seconds / _SECONDS_PER_JOB)))))
+    return _hashed_parts(len(scans), kind.seconds_per_scan + size / _BYTES_READ_PER_SECOND)
+
+
+def preprocess_parts(kind: ImageKind, scans: int) -> list[Part]:
+    # These jobs also load the template and the registration library.
+    return _hashed_parts(scans, kind.seconds_to_preprocess / 3)
+
+
+def _hashed_parts(scans: int, seconds_each: float) -> list[Part]:
+    """A power of two, so that the count seldom changes as a cohort grows."""
+    return _parts(2 ** round(log2(max(1, scans * min(1, seconds_each / _SECONDS_PER_JOB)))))
 
 
 def select_parts(survey: Survey, task: str, analysis: Analysis) -> list[Part]:

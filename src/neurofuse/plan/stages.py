@@ -2,7 +2,17 @@
 
 from collections.abc import Iterable
 
-STAGES = ("cohort", "features", "splits", "scale", "select", "classify", "evaluate", "report")
+STAGES = (
+    "cohort",
+    "preprocess",
+    "features",
+    "splits",
+    "scale",
+    "select",
+    "classify",
+    "evaluate",
+    "report",
+)
 
 
 def stages_reached(targets: Iterable[str]) -> tuple[str, ...]:

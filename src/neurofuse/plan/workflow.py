@@ -33,6 +33,18 @@ class Plan:
     def per_scan_part(self, *patterns: str) -> list[str]:
         return _filled(patterns, self._in_parts(self._modalities(), CohortJobs.scan_parts))
 
+    def per_preprocess_part(self, *patterns: str) -> list[str]:
+        native = self._modalities("native_modalities")
+        return _filled(patterns, self._in_parts(native, CohortJobs.preprocess_parts))
+
+    def per_mapped_modality(self, *patterns: str) -> list[str]:
+        return _filled(patterns, self._modalities("mapped_modalities"))
+
+    def preprocessed(self, pattern: str, cohort: str, modality: str | None, part: str) -> list[str]:
+        """The parts of a modality, if it is native, that hold the given part's people."""
+        parts = self[cohort].preprocess_parts(modality, part)
+        return [pattern.format(cohort=cohort, modality=modality, part=each) for each in parts]
+
     def per_task(self, *patterns: str, cohort: str | None = None) -> list[str]:
         return _filled(patterns, self._tasks(cohort))
 
@@ -76,8 +88,10 @@ class Plan:
         if failures := recorded_failures(self.study.results):
             print(f"\nError: {UserError(*failures)}", file=sys.stderr)
 
-    def _modalities(self) -> list[dict[str, str]]:
-        return [{"cohort": c, "modality": m} for c in self._cohorts for m in self[c].modalities]
+    def _modalities(self, which: str = "modalities") -> list[dict[str, str]]:
+        return [
+            {"cohort": c, "modality": m} for c in self._cohorts for m in getattr(self[c], which)
+        ]
 
     def _tasks(self, cohort: str | None = None) -> list[dict[str, str]]:
         cohorts = [cohort] if cohort else self._cohorts

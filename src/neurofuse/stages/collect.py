@@ -9,23 +9,29 @@ from typing import Any
 import numpy as np
 
 from neurofuse.cohort.scans import located, shared_roles
+from neurofuse.cohort.variables import read_facts
 from neurofuse.config.fields import Modality
-from neurofuse.data import Block
+from neurofuse.config.study import ParticipantsTable
+from neurofuse.data import Block, Quality
 from neurofuse.errors import UserError, listing
 from neurofuse.features.base import CohortKind
 from neurofuse.io.artifacts import read_tree
-from neurofuse.stages.extract import series_name
 from neurofuse.stages.modality import Collected, Outcome
+from neurofuse.stages.scan_files import file_name
 
 
 def run(
     base: Path,
     where: str,
     kind: Modality,
+    nuisance: str | None,
+    columns: dict[str, str],
+    participants: ParticipantsTable | None,
     max_excluded: float,
     ids: list[str],
     extractions: list[Path],
     series: Path,
+    pictures: Path,
     features: Path,
     qc: Path,
     stored: Path,
@@ -33,11 +39,18 @@ def run(
     if isinstance(kind, CohortKind):
         collected = _from_one_file(where, kind, base, ids)
     else:
-        collected = _from_scans(where, kind.nuisance(), extractions, ids)
+        facts = read_facts(participants, base, columns) if participants else {}
+        collected = _from_scans(where, nuisance, facts, extractions, ids)
     _stop_if_many_failed(where, collected.outcomes, max_excluded)
     collected.write(features, qc, stored)
-    current = set(map(series_name, collected.ids("ok")))
-    for path in series.glob("*.tsv"):
+    _remove_others(series, ".tsv", collected.ids("ok"))
+    _remove_others(pictures, ".jpg", collected.ids("ok") + collected.ids("failed"))
+
+
+def _remove_others(folder: Path, extension: str, ids: list[str]) -> None:
+    """Per-scan files are not Snakemake's outputs, so it leaves those of people who have gone."""
+    current = {file_name(id_, extension) for id_ in ids}
+    for path in folder.glob(f"*{extension}"):
         if path.name not in current:
             path.unlink()
 
@@ -62,10 +75,19 @@ def _from_one_file(where: str, kind: CohortKind, base: Path, ids: list[str]) -> 
 
 
 def _from_scans(
-    where: str, nuisance: str | None, extractions: list[Path], ids: list[str]
+    where: str,
+    nuisance: str | None,
+    facts: Mapping[str, Quality],
+    extractions: list[Path],
+    ids: list[str],
 ) -> Collected:
     parts = [read_tree(path) for path in extractions]
     scans = {id_: scan for part in parts for id_, scan in part["scans"].items()}
+    for id_, scan in scans.items():
+        if nuisance and "reason" not in scan:
+            scan["quality"] = {**facts.get(id_, {}), **scan["quality"]}
+            if not scan["quality"][nuisance] > 0:
+                scan["reason"] = f"the participants table gives no positive {nuisance}. Fill it in."
     outcomes = {id_: _outcome(scans.get(id_)) for id_ in ids}
     usable = {id_: scans[id_] for id_, outcome in outcomes.items() if outcome.status == "ok"}
     units = {scan["unit"]: id_ for id_, scan in usable.items()}

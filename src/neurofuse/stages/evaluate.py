@@ -10,6 +10,7 @@ import numpy as np
 
 from neurofuse.evaluation.comparisons import holm, paired_difference
 from neurofuse.evaluation.performance import FALSE_POSITIVE_RATES, Performance
+from neurofuse.evaluation.pitfalls import mixed_treatments
 from neurofuse.io.artifacts import Record, read_json, read_records, write_records
 from neurofuse.metrics import OVERALL
 from neurofuse.stages.modality import read_notes
@@ -54,6 +55,12 @@ def _task_records(
     """Each record, after the name of its table."""
     public, work = folder / "tasks" / task, folder / "work" / "tasks" / task
     yield from (("warnings", {"warning": note}) for note in read_json(work / "notes.json"))
+    first_method, all_modalities = next(iter(used.items()))
+    predictions = read_records(public / first_method / "predictions.tsv")
+    class_of = {row["participant_id"]: row["class"] for row in predictions}
+    for modality in all_modalities:
+        for note in mixed_treatments(read_records(folder / "qc" / f"{modality}.tsv"), class_of):
+            yield "warnings", {"warning": f"{modality}: {note}"}
     classes = read_records(public / "classes.tsv")
     names, persons = [c["class"] for c in classes], [int(c["persons"]) for c in classes]
     performances = {}

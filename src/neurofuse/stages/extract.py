@@ -2,21 +2,19 @@
 
 import sys
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from urllib.parse import quote
 
 from neurofuse.atlas import Atlas, load_atlas
 from neurofuse.cohort.scans import located, shared_roles
 from neurofuse.config.fields import AtlasChoice, Modality
 from neurofuse.data import Extraction
 from neurofuse.errors import UnusableScan
-from neurofuse.features.base import ScanKind
+from neurofuse.features.base import Files, ScanKind
 from neurofuse.io.artifacts import write_tree, write_tsv
-from neurofuse.io.fingerprints import ABSENT
+from neurofuse.stages.native_cache import NativeCache, NativeScans
 from neurofuse.stages.scan_cache import remembered
-
-Stamped = dict[str, tuple[str, str]]
-"""Each file's path and stamp, by role."""
+from neurofuse.stages.scan_files import Stamped, as_nifti, file_name, found_files
 
 
 def run(
@@ -25,52 +23,51 @@ def run(
     atlas: AtlasChoice,
     context: str,
     scans: dict[str, Stamped],
+    native: NativeScans | None,
     series: Path,
     extractions: Path,
 ) -> None:
     """`context` fingerprints what all scans share: the code, the atlas and any mask."""
     assert isinstance(kind, ScanKind)
-    regions, shared = load_atlas(atlas, base), shared_roles(kind, base)
+    regions, shared = load_atlas(atlas, base), located(shared_roles(kind, base), base)
+    cache = NativeCache(native, base) if native else None
+
+    def extraction_of(id_: str) -> Extraction:
+        if not cache:
+            files = shared | found_files(scans[id_], base)
+            return _extract(kind, files, scans[id_], regions, context)
+        stored = cache.get(id_)
+        files = shared | dict(stored.files)
+        found = _extract(kind, files, {"path": stored.folder.name}, regions, context)
+        quality, flags = {**stored.quality, **found.quality}, stored.flags + found.flags
+        return replace(found, quality=quality, flags=tuple(dict.fromkeys(flags)))
+
     outcomes: dict[str, dict[str, object]] = {}
-    for id_, stamped in scans.items():
+    for id_ in scans:
         try:
-            extraction = _extract(kind, stamped, located(shared, base), base, regions, context)
+            extraction = extraction_of(id_)
         except UnusableScan as error:
             outcomes[id_] = {"reason": str(error)}
             continue
         outcomes[id_] = {**vars(extraction), "series": None}
         if extraction.series is not None:
-            write_tsv(series / series_name(id_), regions.names, extraction.series.tolist())
+            write_tsv(series / file_name(id_, ".tsv"), regions.names, extraction.series.tolist())
     write_tree(extractions, {"features": regions.names, "scans": outcomes})
 
 
-def series_name(id_: str) -> str:
-    return quote(id_, safe="") + ".tsv"
-
-
 def _extract(
-    kind: ScanKind,
-    stamped: Stamped,
-    shared: Mapping[str, Path],
-    base: Path,
-    atlas: Atlas,
-    context: str,
+    kind: ScanKind, files: Files, stamps: Mapping[str, object], atlas: Atlas, context: str
 ) -> Extraction:
-    files = {**shared, **{role: base / path for role, (path, _) in stamped.items()}}
-    for role, (path, stamp) in stamped.items():
-        if stamp == ABSENT:
-            what = "the scan" if role == "path" else f"its {role} file"
-            raise UnusableScan(f"{what} {path} cannot be found. Restore it or correct the path.")
-
     def key(ignored: frozenset[str]) -> object:
-        read = {role: file for role, file in stamped.items() if role.split()[0] not in ignored}
+        read = {role: stamp for role, stamp in stamps.items() if role.split()[0] not in ignored}
         return context, read, kind.model_dump(mode="json", exclude=set(ignored))
 
-    def measure() -> Extraction:
-        print(f"Reading {stamped['path'][0]}", file=sys.stderr)
-        return kind.extract(files, atlas)
+    def extract() -> Extraction:
+        print(f"Reading {files['path']}", file=sys.stderr)
+        with as_nifti(kind, files) as readable:
+            return kind.extract(readable, atlas)
 
     def derive() -> Extraction:
-        return kind.derive(remembered(key(kind.derive_keys), measure), files, atlas)
+        return kind.derive(remembered(key(kind.derive_keys), extract), files, atlas)
 
     return remembered(key(frozenset()), derive) if kind.derive_keys else derive()

@@ -1,7 +1,10 @@
 """How work is shared among jobs."""
 
 import zlib
+from math import gcd
 from typing import NamedTuple
+
+WHOLE = "1-of-1"
 
 
 class Part(NamedTuple):
@@ -18,6 +21,9 @@ class Part(NamedTuple):
     def holds(self, id_: str) -> bool:
         """Scans go by a hash of the id, so that a new one disturbs a single part."""
         return zlib.crc32(id_.encode()) % self.total == self.number - 1
+
+    def may_share_ids(self, other: "Part") -> bool:
+        return (self.number - other.number) % gcd(self.total, other.total) == 0
 
     def share(self, count: int) -> range:
         """Folds go in consecutive runs."""

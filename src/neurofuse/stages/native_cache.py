@@ -1,0 +1,89 @@
+"""Preprocessed scans, kept per scan. Any job that needs one makes it if it is not there."""
+
+import shutil
+import sys
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from uuid import uuid4
+
+from pydantic import BaseModel
+
+from neurofuse.cohort.variables import read_facts
+from neurofuse.config.fields import Modality
+from neurofuse.config.study import ParticipantsTable
+from neurofuse.errors import UnusableScan
+from neurofuse.features.image import ImageKind
+from neurofuse.io.fingerprints import digest
+from neurofuse.preprocess.results import Anatomy
+from neurofuse.preprocess.storage import Stored, store, store_failure
+from neurofuse.stages.scan_cache import CACHE
+from neurofuse.stages.scan_files import Stamped, as_nifti, found_files
+
+
+class NativeScans(BaseModel):
+    """Some people's scans of one modality, and all that their preprocessing depends on."""
+
+    kind: Modality
+    """With its `preprocess_keys` alone."""
+    context: str
+    """A fingerprint of the code and the template."""
+    scans: dict[str, Stamped]
+    participants: ParticipantsTable | None = None
+    """Given if the kind needs any of its columns."""
+    anatomy: "NativeScans | None" = None
+
+
+class NativeCache:
+    def __init__(self, native: NativeScans, base: Path) -> None:
+        self._native, self._base = native, base
+        self._t1s = NativeCache(native.anatomy, base) if native.anatomy else None
+
+    def key(self, id_: str) -> str | None:
+        native = self._native
+        if id_ not in native.scans:
+            return None
+        kind, anatomy = native.kind.model_dump(mode="json"), self._t1s and self._t1s.key(id_)
+        return digest([native.context, kind, native.scans[id_], self._facts.get(id_), anatomy])
+
+    def get(self, id_: str) -> Stored:
+        """Raises UnusableScan, which is remembered. A passing fault is not."""
+        folder = CACHE / "preprocessed" / str(self.key(id_))
+        if not folder.exists():
+            scratch = folder.with_name(f".{uuid4().hex}")
+            scratch.mkdir(parents=True)
+            try:
+                self._make(id_, scratch)
+                scratch.rename(folder)
+            except OSError:
+                if not folder.exists():  # Otherwise another job has just made the same.
+                    raise
+            finally:
+                shutil.rmtree(scratch, ignore_errors=True)
+        return Stored.open(folder)
+
+    @cached_property
+    def _facts(self) -> dict[str, dict[str, float]]:
+        table, kind = self._native.participants, self._native.kind
+        return read_facts(table, self._base, kind.participant_columns()) if table else {}
+
+    def _make(self, id_: str, folder: Path) -> None:
+        kind, stamped = self._native.kind, self._native.scans[id_]
+        assert isinstance(kind, ImageKind)
+        anatomy, flags = self._anatomy(id_)
+        print(f"Preprocessing {stamped['path'][0]}", file=sys.stderr, flush=True)
+        try:
+            with as_nifti(kind, found_files(stamped, self._base)) as files:
+                result = kind.preprocess(files, self._facts.get(id_, {}), anatomy)
+        except UnusableScan as error:
+            store_failure(folder, error)
+        else:
+            store(folder, replace(result, flags=flags + result.flags))
+
+    def _anatomy(self, id_: str) -> tuple[Anatomy | None, tuple[str, ...]]:
+        if not self._t1s or not self._t1s.key(id_):
+            return None, ()
+        try:
+            return self._t1s.get(id_).anatomy(), ()
+        except UnusableScan as error:
+            return None, (f"registered straight to the template, as the T1 is unusable: {error}",)

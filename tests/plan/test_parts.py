@@ -1,0 +1,22 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from neurofuse.stages.parts import Part
+
+
+@given(st.text(), st.sampled_from([1, 2, 8, 64]), st.sampled_from([1, 4, 32]))
+def test_the_parts_that_hold_one_id_know_of_each_other(id_, first, second):
+    (own,), (other,) = (
+        [part for number in range(1, total + 1) if (part := Part(number, total)).holds(id_)]
+        for total in (first, second)
+    )
+    sharing = [n for n in range(1, second + 1) if own.may_share_ids(Part(n, second))]
+    assert other.number in sharing
+    assert len(sharing) == max(1, second // first)
+
+
+@given(st.integers(1, 100), st.integers(1, 64))
+def test_parts_share_the_folds_without_gaps(count, total):
+    assert [k for n in range(1, total + 1) for k in Part(n, total).share(count)] == list(
+        range(count)
+    )
