@@ -1,0 +1,1 @@
+"""From an arterial spin labelling series to a map of cerebral blood flow."""
