@@ -63,6 +63,7 @@ def test_measure_ignores_every_derive_key_and_converts_milliseconds(measured, tm
     keys = {"tr": 1, "window_s": 30, "step_s": 9, "densities": 0.2, "weighted": True}
     keys |= {"drop_volumes": 0, "detrend": False, "high_pass_hz": None, "low_pass_hz": 0.1}
     keys |= {"confounds": "{subject}.tsv", "confound_columns": "csf"}
+    keys |= {"censor_fd_mm": 0.3, "max_mean_fd_mm": 1}
     assert {*keys, "sidecar"} == Bold.derive_keys
     again = kind(**keys).extract(write_run(tmp_path / "a.nii", SIGNALS, 2000, "msec"), ATLAS)
     np.testing.assert_array_equal(again.series, measured.series)
@@ -72,7 +73,7 @@ def test_measure_ignores_every_derive_key_and_converts_milliseconds(measured, tm
 @pytest.mark.filterwarnings("ignore")
 def test_defaults_match_nilearn_then_betweenness(measured, derive, tmp_path):
     confounds = pd.DataFrame(np.random.default_rng(1).random((80, 8)), columns=DEFAULT_COLUMNS)
-    table = confounds.assign(global_signal=SIGNALS.mean(axis=1), framewise_displacement=0.6)
+    table = confounds.assign(global_signal=SIGNALS.mean(axis=1), framewise_displacement=0.4)
     table.to_csv(tmp_path / "c.tsv", sep="\t", index=False)
     found = derive(confounds="{subject}.tsv", files={"confounds": tmp_path / "c.tsv"})
     band = {"high_pass": 0.01, "low_pass": 0.08, "t_r": 2, "standardize": None}
@@ -80,10 +81,68 @@ def test_defaults_match_nilearn_then_betweenness(measured, derive, tmp_path):
     np.testing.assert_allclose(found.series, cleaned, atol=1e-8)
     windows, densities = sliding_windows(cleaned, 50, 2), np.arange(1, 11) / 20
     np.testing.assert_allclose(found.values, dynamic_betweenness(windows, densities, False))
-    expected = {"tr": 2, "volumes_used": 70, "windows": 11, "confounds": 8, "mean_fd_mm": 0.6}
+    expected = {"tr": 2, "volumes_used": 70, "windows": 11, "confounds": 8, "mean_fd_mm": 0.4}
     assert {key: found.quality[key] for key in expected} == pytest.approx(expected)
     assert found.quality["regional_tsnr"] == pytest.approx(100, rel=0.05)
-    assert found.flags == ("high motion: mean framewise displacement is 0.60 mm",)
+    assert found.flags == ("high motion: mean framewise displacement is 0.40 mm",)
+
+
+@pytest.fixture
+def moving(derive, tmp_path):
+    def moving(jerks, size=0.9, **keys):
+        table = pd.DataFrame(np.random.default_rng(1).random((80, 8)), columns=DEFAULT_COLUMNS)
+        table["framewise_displacement"] = np.where(np.isin(range(80), jerks), size, 0.1)
+        table.to_csv(tmp_path / "c.tsv", sep="\t", index=False)
+        return derive(confounds="{subject}.tsv", files={"confounds": tmp_path / "c.tsv"}, **keys)
+
+    return moving
+
+
+def test_censored_volumes_have_no_effect(measured, moving):
+    jerks, spiked = [10, 30, 31, 79], measured.series.copy()
+    spiked[jerks] *= 5
+    calm, found = (moving(jerks, series=one, censor_fd_mm=0.5) for one in (measured.series, spiked))
+    np.testing.assert_array_equal(found.values, calm.values)
+    assert not np.allclose(moving(jerks, series=spiked).values, moving(jerks).values)
+    assert np.flatnonzero(np.isnan(found.series[:, 0])).tolist() == [0, 20, 21, 69]
+    assert (found.quality["volumes_censored"], found.quality["windows"]) == (4, 11)
+
+
+def test_censored_windows_keep_their_span_or_are_skipped(moving):
+    found = moving(range(10, 26), censor_fd_mm=0.5)
+    spans = [found.series[start : start + 50] for start in range(4, 21, 2)]
+    windows = [span[~np.isnan(span[:, 0])].T for span in spans]
+    expected = dynamic_betweenness(windows, np.arange(1, 11) / 20, False)
+    np.testing.assert_allclose(found.values, expected)
+
+
+def test_the_regression_is_fitted_to_the_kept_volumes(measured, moving):
+    found = moving([20, 50], censor_fd_mm=0.5, detrend=False, high_pass_hz=None, low_pass_hz=None)
+    kept = np.setdiff1d(range(10, 80), [20, 50])
+    confounds = np.random.default_rng(1).random((80, 8))[kept]
+    confounds -= confounds.mean(axis=0)
+    fitted = confounds @ np.linalg.lstsq(confounds, measured.series[kept])[0]
+    np.testing.assert_allclose(found.series[kept - 10], measured.series[kept] - fitted)
+
+
+@pytest.mark.parametrize(
+    ("jerks", "keys", "reason"),
+    [
+        (range(80), {}, "0.90 mm, over the max_mean_fd_mm of 0.5"),
+        (range(80), {"max_mean_fd_mm": None, "censor_fd_mm": 0.5}, "100% of the volumes"),
+        (range(0, 80, 3), {"censor_fd_mm": 0.5}, "no window keeps 75%"),
+        (range(80), {"size": np.nan, "censor_fd_mm": 0.5}, "needs confounds with"),
+    ],
+)
+def test_too_much_motion_excludes(moving, jerks, keys, reason):
+    with pytest.raises(UnusableScan, match=reason):
+        moving(jerks, **keys)
+
+
+def test_confounds_can_serve_for_motion_alone(derive, moving):
+    found = moving([], confound_columns="none")
+    np.testing.assert_allclose(found.series, derive().series)
+    assert found.quality["mean_fd_mm"] == pytest.approx(0.1)
 
 
 def test_all_cleaning_can_be_switched_off(measured, derive):
@@ -147,6 +206,7 @@ def test_unusable_scans_say_why(derive, case, reason):
         ({"tr": 3, "low_pass_hz": 0.2}, "Nyquist"),
         ({"high_pass_hz": 0.08, "low_pass_hz": 0.01}, "must be below low_pass_hz"),
         ({"confound_columns": ["csf"]}, "needs confounds"),
+        ({"censor_fd_mm": 0.5}, "needs confounds"),
         ({"drop_volumes": -1}, "drop_volumes"),
     ],
 )

@@ -131,6 +131,15 @@ def test_frames_are_averaged_by_duration(tmp_path, weights, sidecar, mean, flag)
     assert [flag in raised for raised in extraction.flags] == [True] * bool(flag)
 
 
+def test_a_window_chooses_the_frames(tmp_path):
+    timing = {"FrameTimesStart": [0, 600, 1200], "FrameDuration": 600, "InjectionStart": 0}
+    scan = frames(tmp_path, [np.nan, 1, 2], timing)
+    extraction = measure("pet", scan, reference="none", window_min=[10, 30])
+    assert extraction.values == pytest.approx(np.full(90, 1.5))
+    with pytest.raises(ValidationError, match="later end"):
+        kind("pet", window_min=[30, 10])
+
+
 @pytest.mark.parametrize("durations", [[300], [1, 2, 3], [0, 300], ["a", "b"], None])
 def test_faulty_frame_durations_exclude(tmp_path, durations):
     with pytest.raises(UnusableScan, match="FrameDuration"):

@@ -1,8 +1,9 @@
 """`kind: pet`: mean uptake per region, over that of a reference tissue (SUVR)."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache, reduce
-from typing import Any
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from pydantic import field_validator
@@ -13,11 +14,18 @@ from neurofuse.data import Array, Extraction
 from neurofuse.errors import UnusableScan
 from neurofuse.features.base import Files
 from neurofuse.features.image import ImageKind
+from neurofuse.features.pet_frames import (
+    FrameWeights,
+    frame_weights,
+    require_attenuation_correction,
+)
 from neurofuse.features.reference import mask_region, named_parts
 from neurofuse.io.grids import Grid
 from neurofuse.io.images import Image, is_image_name, open_image
-from neurofuse.io.sidecars import read_sidecars
-from neurofuse.settings import OneOrMore
+from neurofuse.settings import NonNegative, OneOrMore
+
+if TYPE_CHECKING:
+    from neurofuse.preprocess.results import Anatomy, Preprocessed
 
 # Every feature is divided by the reference, so `min_coverage` can only raise its bar.
 _LEAST_REFERENCE_COVERAGE, _FULL_REFERENCE_COVERAGE = 0.5, 0.8
@@ -26,6 +34,19 @@ _PLAUSIBLE_SUVR = (0.3, 4)
 
 class Pet(ImageKind):
     reference: OneOrMore[str] = ("cerebellum",)
+    window_min: tuple[NonNegative, NonNegative] | None = None
+    """From when to when frames count, in minutes since the injection."""
+
+    preprocess_keys: ClassVar[frozenset[str]] = ImageKind.preprocess_keys | {"window_min"}
+    seconds_to_preprocess: ClassVar[float] = 4
+    bids_name: ClassVar[str] = "pet/pet"
+
+    @field_validator("window_min")
+    @classmethod
+    def _refuse_empty_window(cls, window: tuple[float, float] | None) -> tuple[float, float] | None:
+        if window and window[0] >= window[1]:
+            raise ValueError("give the start and then a later end, as in [30, 60]")
+        return window
 
     @field_validator("reference")
     @classmethod
@@ -41,12 +62,23 @@ class Pet(ImageKind):
         super().check(shared, atlas)
         self._reference_parts(shared, atlas)
 
+    def preprocess(
+        self, files: Files, facts: Mapping[str, float], anatomy: "Anatomy | None"
+    ) -> "Preprocessed":
+        from neurofuse.preprocess.static import preprocess_static
+
+        image = open_image(files["path"])
+        weights, quality, flags = self._frames(image, files)
+        done = preprocess_static(image, weights, anatomy)
+        return replace(done, quality={**done.quality, **quality}, flags=done.flags + flags)
+
     def extract(self, files: Files, atlas: Atlas) -> Extraction:
         image = open_image(files["path"])
-        static, flags = _static(image, files)
-        volume = self.smoothed(image, static)
+        averaged = FrameWeights(np.ones(1), {}, ())
+        weights, timing, flags = averaged if self.is_native else self._frames(image, files)
+        volume = self.smoothed(image, _static(image, weights))
         regional = self.regional_means(image, volume, atlas)
-        quality = regional.quality | {"frames": float(image.n_volumes)}
+        quality = regional.quality | timing
         flags += regional.flags
         if not (parts := self._reference_parts(files, atlas)):
             return Extraction(regional.means, "image units", quality, flags)
@@ -59,6 +91,11 @@ class Pet(ImageKind):
             flags += (f"implausible mean SUVR of {suvr:.3g}: check the reference region",)
         quality |= {"reference_mean": uptake, "reference_coverage": coverage, "mean_suvr": suvr}
         return Extraction(regional.means / uptake, "SUVR", quality, flags)
+
+    def _frames(self, image: Image, files: Files) -> FrameWeights:
+        sidecar = self.metadata(files)
+        require_attenuation_correction(image.path.name, sidecar)
+        return frame_weights(sidecar, image.n_volumes, self.window_min)
 
     def _reference_parts(self, files: Files, atlas: Atlas) -> Mapping[str, Regions]:
         if self.reference == ("none",):
@@ -101,31 +138,9 @@ def _pooled_voxels(parts: tuple[Regions, ...], grid: Grid) -> Array:
     )
 
 
-def _static(image: Image, files: Files) -> tuple[Array, tuple[str, ...]]:
-    """The frames' mean, weighted by duration, and any doubts about it."""
-    if image.n_volumes == 1:
-        return image.volume(), ()
-    sidecar = read_sidecars(files)
-    flags: tuple[str, ...] = ()
-    if "FrameDuration" in sidecar:
-        durations = _durations(sidecar["FrameDuration"], image)
-    else:
-        durations = np.ones(image.n_volumes)
-        flags += ("no sidecar gives FrameDuration, so the frames were weighted equally",)
-    if sidecar.get("ImageDecayCorrected") is False:
-        flags += ("the frames were averaged without decay correction",)
-    frames = zip(durations / durations.sum(), image.stored_volumes(), strict=True)
+def _static(image: Image, weights: Array) -> Array:
+    if image.n_volumes == 1 and weights[0] == 1:
+        return image.volume()
+    frames = zip(weights, image.stored_volumes(), strict=True)
     with np.errstate(invalid="ignore"):  # Infinite voxels end as missing ones.
-        return reduce(np.add, (share * image.scaled(frame) for share, frame in frames)), flags
-
-
-def _durations(given: Any, image: Image) -> Array:
-    listed = given if isinstance(given, list) else [given] * image.n_volumes
-    if not all(isinstance(seconds, int | float) and 0 < seconds < np.inf for seconds in listed):
-        raise UnusableScan("the sidecar's FrameDuration must list positive numbers. Correct it.")
-    if len(listed) != image.n_volumes:
-        raise UnusableScan(
-            f"{image.path.name} has {image.n_volumes} frames, but its sidecar's FrameDuration "
-            f"lists {len(listed)}. Check that the two files belong together."
-        )
-    return np.array(listed, float)
+        return reduce(np.add, (weight * image.scaled(frame) for weight, frame in frames if weight))

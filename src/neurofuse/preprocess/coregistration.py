@@ -34,8 +34,9 @@ _LIFTS_MM, _NODS_RADIANS = (0, -30, 30), (0, -0.4, 0.4)
 _NEAR_BRAIN, _DEEP_IN_BRAIN = 0.02, 0.85
 _FEWEST_POINTS = 300
 
-_LEAST_MATCH, _GOOD_MATCH = 0.2, 0.3
-_LEAST_EXPLAINED = 0.3
+# Ovals and turned heads reach a match of about 0.2, and sound placements 0.33 and more.
+_LEAST_MATCH, _GOOD_MATCH, _CERTAIN_MATCH = 0.25, 0.32, 0.5
+_LEAST_EXPLAINED = 0.2
 _LEAST_IN_VIEW = 0.25
 _PLAUSIBLE_SIZE = (0.7, 1.15)
 _ADVICE = "Check that it shows this person's head, and that its header's orientation is right."
@@ -55,6 +56,10 @@ def coregister(
             break
     fault, matrix, quality = min(attempts, key=lambda a: (bool(a[0]), -a[2]["tissue_match"]))
     name = "the T1" if anatomy else "the template"
+    if not fault and quality["tissue_match"] < _CERTAIN_MATCH:
+        reverse = registration.refined(registration.back_to_front(matrix))[1]
+        if reverse["tissue_match"] > quality["tissue_match"]:
+            fault = "the scan fits better back to front"
     if fault:
         raise UnusableScan(f"registration to {name} failed: {fault}. {_ADVICE}")
     flags: tuple[str, ...] = ()
@@ -109,6 +114,10 @@ class _Registration:
         if self._affine:
             quality["size_over_template"] = float(np.cbrt(np.linalg.det(to_scan)))
         return matrix, quality
+
+    def back_to_front(self, matrix: Array) -> Array:
+        """The wrong placement that a brain's outline suits best, as a faulty header gives it."""
+        return about(self._brain.mean(axis=1), np.diag([-1, -1, 1]), np.zeros(3)) @ matrix
 
     def _guesses(self, centre: Array) -> Iterator[Array]:
         """As the headers have it; then centre on centre, higher and lower, and nodding."""

@@ -32,7 +32,7 @@ def test_default_is_motion_white_matter_and_csf(frame, read):
 def test_wildcards_and_a_first_row_of_na(frame, read):
     regressors, displacement = read(frame, ["CSF*", "csf", "motion_outlier*"])
     np.testing.assert_array_equal(regressors, frame[["csf", "csf_derivative1"]].bfill())
-    assert len(displacement) == 19
+    assert np.isnan(displacement).tolist() == [True] + [False] * 19
 
 
 @pytest.mark.parametrize("n_rows", [19, 10])
@@ -54,14 +54,14 @@ def test_an_unknown_column_is_refused(frame, read, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "expected"), [("rp_rest.txt", [2.5] * 2), ("rest.par", [100.01] * 2), ("m.1D", [])]
+    ("name", "expected"), [("rp_rest.txt", 2.5), ("rest.par", 100.01), ("m.1D", np.nan)]
 )
 def test_headerless_motion_files(tmp_path, name, expected):
     motion = np.outer([0, 1, 2], [2, 0, 0, 0, 0, -0.01])
     np.savetxt(tmp_path / name, motion, fmt="%16.7e")
     regressors, displacement = read_confounds(tmp_path / name, None, 3, 0)
     np.testing.assert_array_equal(regressors, motion)
-    assert displacement.tolist() == pytest.approx(expected)
+    np.testing.assert_allclose(displacement, [np.nan, expected, expected])
     with pytest.raises(UnusableScan, match="no header"):
         read_confounds(tmp_path / name, ["csf"], 3, 0)
 
@@ -74,4 +74,4 @@ def test_real_fmriprep_tables(real_data):
         frame = pd.read_csv(path, sep="\t")
         regressors, displacement = read_confounds(path, ["trans_*", "rot_*"], len(frame), 0)
         np.testing.assert_allclose(regressors, frame.filter(regex="^(trans|rot)_").bfill())
-        np.testing.assert_allclose(displacement, frame["framewise_displacement"].dropna())
+        np.testing.assert_allclose(displacement, frame["framewise_displacement"])

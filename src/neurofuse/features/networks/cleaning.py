@@ -19,31 +19,38 @@ def clean(
     high_pass_hz: float | None,
     low_pass_hz: float | None,
     confounds: Array | None = None,
+    censored: Array | None = None,
 ) -> tuple[Array, float]:
     """Cleaned time by region signals, and roughly how many degrees of freedom they keep.
 
-    A region with a gap, or with nothing left, is NaN throughout.
+    A region with a gap, or with nothing left, is NaN throughout. `censored` marks volumes to
+    leave out. They are bridged, so that the filter cannot spread them, and end as NaN.
     """
     n_volumes, n_regions = series.shape
     # Confounds ride along as columns: unfiltered, they would bring back what the filter removed.
     raw = np.hstack([series] if confounds is None else [series, confounds], dtype=float)
+    kept = np.arange(n_volumes) if censored is None else np.flatnonzero(~censored)
+    if len(kept) < n_volumes:
+        raw = np.column_stack([np.interp(np.arange(n_volumes), kept, one) for one in raw[kept].T])
     raw[:, ~np.isfinite(raw).all(axis=0)] = 0
     floor = _ROUNDING * np.abs(raw).max(axis=0)
-    filtered = _band_pass(detrended(raw) if detrend else raw, tr, high_pass_hz, low_pass_hz)
+    filtered = _band_pass(detrended(raw) if detrend else raw, tr, high_pass_hz, low_pass_hz)[kept]
     varies = filtered.std(axis=0) > floor
     basis = _orthonormal_basis(filtered[:, n_regions:][:, varies[n_regions:]])
     cleaned = filtered[:, :n_regions] - basis @ (basis.T @ filtered[:, :n_regions])
     cleaned[:, cleaned.std(axis=0) <= floor[:n_regions]] = np.nan
 
     bandwidth = (low_pass_hz or 0.5 / tr) - (high_pass_hz or 0)
-    in_band = 2 * bandwidth * n_volumes * tr
+    in_band = 2 * bandwidth * len(kept) * tr
     if in_band - basis.shape[1] < _FEWEST_DEGREES_OF_FREEDOM:
         raise UnusableScan(
-            f"cleaning leaves no signal: {n_volumes} volumes hold about {in_band:.0f} degrees of "
+            f"cleaning leaves no signal: {len(kept)} volumes hold about {in_band:.0f} degrees of "
             f"freedom in the band, and confounds take {basis.shape[1]}. "
             "Name fewer confound_columns, or widen the band."
         )
-    return cleaned, in_band - basis.shape[1]
+    in_time = np.full(series.shape, np.nan)
+    in_time[kept] = cleaned
+    return in_time, in_band - basis.shape[1]
 
 
 def detrended(series: Array) -> Array:

@@ -11,18 +11,17 @@ from neurofuse.data import Array
 from neurofuse.errors import UnusableScan, listing, suggestion
 from neurofuse.io.cells import spelling_key
 from neurofuse.io.series import Series, read_series
+from neurofuse.preprocess.rigid import MOTION_COLUMNS, framewise_displacement
 
-_MOTION = ("trans_x", "trans_y", "trans_z", "rot_x", "rot_y", "rot_z")
-DEFAULT_COLUMNS = (*_MOTION, "white_matter", "csf")
+DEFAULT_COLUMNS = (*MOTION_COLUMNS, "white_matter", "csf")
 # fMRIPrep writes as many of these as a scan needs, which may be none.
 _MAY_BE_ABSENT = ("motion_outlier", "non_steady_state_outlier", "cosine")
-_HEAD_RADIUS_MM = 50
 
 
 class Confounds(NamedTuple):
     regressors: Array
     displacement_mm: Array
-    """Framewise displacement of the volumes for which the file gives or implies it."""
+    """Each volume's framewise displacement, or NaN if the file neither gives nor implies it."""
 
 
 def read_confounds(
@@ -35,6 +34,9 @@ def read_confounds(
             f"{path.name} has {len(table.rows)} rows but the scan has {n_volumes} volumes. "
             "Confounds need a row for every volume, dropped ones included."
         )
+    displacement = _displacement(table)[n_dropped:]
+    if columns and tuple(columns) == ("none",):
+        return Confounds(np.empty((len(displacement), 0)), displacement)
     if table.header is None and columns:
         raise UnusableScan(f"{path.name} has no header to find confound_columns in. Omit that key.")
     chosen = _named(table, columns or DEFAULT_COLUMNS) if table.header else range(table.width)
@@ -46,8 +48,7 @@ def read_confounds(
             f"{path.name} has no value for {table.describe(chosen[column])} on line "
             f"{table.lines[n_dropped + row]}. Only the first row may be n/a."
         )
-    displacement = _displacement(table)[n_dropped:]
-    return Confounds(values[n_dropped:], displacement[~np.isnan(displacement)])
+    return Confounds(values[n_dropped:], displacement)
 
 
 def _named(table: Series, patterns: Sequence[str]) -> list[int]:
@@ -71,13 +72,12 @@ def _displacement(table: Series) -> Array:
     if "framewise_displacement" in names:
         return table.numbers([names.index("framewise_displacement")])[:, 0]
     # Without a header, only the file's name says which three columns are rotations.
-    if set(_MOTION) <= set(names):
-        translations_first = [names.index(name) for name in _MOTION]
+    if set(MOTION_COLUMNS) <= set(names):
+        translations_first = [names.index(name) for name in MOTION_COLUMNS]
     elif not names and table.width == 6 and table.path.suffix == ".par":
         translations_first = [3, 4, 5, 0, 1, 2]
     elif not names and table.width == 6 and table.path.name.startswith("rp_"):
         translations_first = [0, 1, 2, 3, 4, 5]
     else:
-        return np.empty(0)
-    steps = np.diff(table.numbers(translations_first), axis=0, prepend=np.nan)
-    return np.abs(steps) @ np.repeat([1, _HEAD_RADIUS_MM], 3)
+        return np.full(len(table.rows), np.nan)
+    return framewise_displacement(table.numbers(translations_first))

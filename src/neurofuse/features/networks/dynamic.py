@@ -7,6 +7,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from neurofuse.data import Array
 
+Windows = Array | list[Array]
+"""Each is region by time."""
+
+LEAST_WINDOW_KEPT = 0.75
 # Correlations this close are tied, and this small are zero, whichever BLAS rounded them.
 _ROUNDING = 1e-12
 
@@ -16,13 +20,20 @@ def sliding_windows(series: Array, window: int, step: int) -> Array:
     return sliding_window_view(series, window, axis=0)[::step]
 
 
-def live_regions(windows: Array) -> Array:
+def uncensored_windows(series: Array, censored: Array, window: int, step: int) -> list[Array]:
+    """Each window less its censored volumes, so that it still spans the same time."""
+    signals, masks = sliding_windows(series, window, step), sliding_windows(~censored, window, step)
+    pairs = zip(signals, masks, strict=True)
+    return [signal[:, kept] for signal, kept in pairs if kept.mean() >= LEAST_WINDOW_KEPT]
+
+
+def live_regions(windows: Windows) -> Array:
     """Which regions have a correlation in every window: no gap, and never constant."""
-    high, low = windows.max(axis=2), windows.min(axis=2)
+    high, low = (np.array([end(w, axis=1) for w in windows]) for end in (np.max, np.min))
     return (np.isfinite(high) & np.isfinite(low) & (high > low)).all(axis=0)
 
 
-def dynamic_betweenness(windows: Array, densities: Sequence[float], weighted: bool) -> Array:
+def dynamic_betweenness(windows: Windows, densities: Sequence[float], weighted: bool) -> Array:
     """Betweenness averaged over windows, then over ascending densities.
 
     Regions that are not live are NaN, and the networks are built without them.

@@ -8,7 +8,14 @@ from pydantic import Field, field_validator, model_validator
 
 from neurofuse.data import Array, Extraction
 from neurofuse.errors import UnusableScan, listing
-from neurofuse.features.networks.dynamic import dynamic_betweenness, live_regions, sliding_windows
+from neurofuse.features.networks.dynamic import (
+    LEAST_WINDOW_KEPT,
+    Windows,
+    dynamic_betweenness,
+    live_regions,
+    sliding_windows,
+    uncensored_windows,
+)
 from neurofuse.settings import Axis, Positive, Settings
 
 _SHORTEST_TR_S, _LONGEST_TR_S = 0.05, 30
@@ -54,6 +61,9 @@ class NetworkSettings(Settings):
             raise UnusableScan(
                 f"the {source} gives a repetition time of {tr!r}, but {_PLAUSIBLE_TR}. Set tr."
             )
+        excitation = _as_number(sidecar.get("RepetitionTimeExcitation"))
+        if excitation > seconds:  # A volume cannot take less time than one excitation.
+            stated.append(("sidecar's RepetitionTimeExcitation", excitation))
         return seconds, tuple(
             f"TR conflict: used {seconds:g} s from the {source}, but the {other} says {value}"
             for other, value in stated[1:]
@@ -78,10 +88,19 @@ class NetworkSettings(Settings):
                 f"{self.window_s:g} needs {window} at a TR of {tr:g} s."
             )
 
-    def network_features(self, series: Array, tr: float, names: tuple[str, ...]) -> Extraction:
+    def network_features(
+        self, series: Array, tr: float, names: tuple[str, ...], censored: Array | None = None
+    ) -> Extraction:
         self.require_one_window(len(series), tr)
         window, step = self.window_volumes(tr), max(1, math.floor(self.step_s / tr + 0.5))
-        windows = sliding_windows(series, window, step)
+        windows: Windows = sliding_windows(series, window, step)
+        if censored is not None:
+            windows = uncensored_windows(series, censored, window, step)
+            if not windows:
+                raise UnusableScan(
+                    f"too much motion: no window keeps {LEAST_WINDOW_KEPT:.0%} of its volumes "
+                    "after censoring. If many scans fail so, raise censor_fd_mm."
+                )
         live = live_regions(windows)
         if live.sum() < max(_FEWEST_REGIONS, len(names) / 2):
             raise UnusableScan(
