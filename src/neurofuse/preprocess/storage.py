@@ -72,7 +72,7 @@ def _save(path: Path, image: Volume, tr: float | None) -> None:
     # A series takes half the space as integers, where 0 marks a missing voxel as NaN did.
     slope = float(max(np.nanmax(image.values), -np.nanmin(image.values))) / 32_000 or 1
     stored = np.empty(image.values.shape, np.int16, order="F")
-    for time in range(stored.shape[-1]):
+    for time in range(image.values.shape[-1]):
         stored[..., time] = np.rint(np.nan_to_num(image.values[..., time]) / slope)
     save_image(path, stored, image.affine, slope, tr)
 
