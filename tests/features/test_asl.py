@@ -9,17 +9,21 @@ from pydantic import ValidationError
 from neurofuse.errors import UnusableScan
 from neurofuse.preprocess.asl.plausibility import judge_flow
 from neurofuse.preprocess.template import template
+from neurofuse.stages.scan_files import as_nifti
 from tests.asl_scans import (
     AFFINE,
     GREY_FLOW,
+    PCASL,
     opened,
     over_truth,
     preprocessed,
     quantified,
     series,
+    true_flow,
     volume,
     write_scan,
 )
+from tests.dicoms import write_series
 from tests.phantoms import AAL90, kind, save
 
 
@@ -89,6 +93,19 @@ def test_the_config_can_stand_in_for_every_companion(tmp_path):
     assert (over_truth(flow), flow.flags) == (pytest.approx(1, abs=0.015), ())
 
 
+def test_a_dicom_folder_that_holds_the_series_and_its_m0(tmp_path):
+    write_series(tmp_path, 20 * series(["label", "control"] * 2), AFFINE, "pcasl", 4)
+    m0 = 20 * volume("m0scan") * (1 - np.exp(-3 / 1.607))
+    write_series(tmp_path, m0, AFFINE, "pcasl_m0", 5, RepetitionTime=3000)
+    keys = {"series": "pcasl", "m0": ".", "m0_series": "*m0", "sidecar": PCASL}
+    modality = kind("asl", volume_order=["label", "control"], **keys)
+    with as_nifti(modality, {"path": tmp_path, "m0": tmp_path}) as files:
+        cbf = modality.quantify(files, {}).cbf
+    upright = nib.as_closest_canonical(nib.Nifti1Image(cbf.values, cbf.affine)).get_fdata()
+    inside = true_flow() > 30
+    assert upright[inside].mean() == pytest.approx(true_flow()[inside].mean(), rel=0.04)
+
+
 @pytest.mark.parametrize(
     ("keys", "problem"),
     [
@@ -116,7 +133,8 @@ def test_the_phantom(real_data):
     folder = real_data / "asl_phantom"
     labels = nib.load(folder / "ground_truth/002_ground_truth_seg_label.nii.gz").get_fdata()
     cbf = quantified(folder / "asl/001_asl.nii.gz").cbf.values
-    assert np.median(cbf[labels == 1]) == pytest.approx(45.8, rel=0.05)
+    assert np.isfinite(cbf[labels == 1]).mean() > 0.99
+    assert np.nanmedian(cbf[labels == 1]) == pytest.approx(45.8, rel=0.05)
 
 
 @pytest.mark.slow

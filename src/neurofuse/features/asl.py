@@ -38,8 +38,7 @@ class Asl(Quantification, Perfusion):
     preprocess_keys: ClassVar[frozenset[str]] = frozenset(
         {*ImageKind.preprocess_keys, *Quantification.model_fields, "m0", "m0_series"}
     )
-    seconds_to_preprocess: ClassVar[float] = 6
-    bids_name: ClassVar[str] = "perf/cbf"
+    seconds_to_preprocess: ClassVar[float] = 3
 
     @model_validator(mode="after")
     def _refuse_contradictions(self) -> Self:
