@@ -4,12 +4,13 @@ from functools import cache
 
 import numpy as np
 
+from neurofuse.data import Array
 from neurofuse.io.grids import Grid
 from neurofuse.io.images import open_image
 from neurofuse.paths import WORKFLOW
 from neurofuse.preprocess.placement import Placement
 from neurofuse.preprocess.results import Anatomy
-from neurofuse.preprocess.volume import Volume, volumes_of
+from neurofuse.preprocess.volume import Volume, volumes_of, voxel_positions
 
 # The brain, and at least 8 mm around AAL-116.
 _LOWEST_MM, _HIGHEST_MM = np.array([-82, -114, -72]), np.array([82, 84, 92])
@@ -31,6 +32,26 @@ def template_grid(mm: float) -> Grid:
     affine = np.diag([mm, mm, mm, 1.0])
     affine[:3, 3] = first * mm
     return Grid.of(tuple(last - first + 1), affine)
+
+
+GRID = template_grid(2)
+"""Where a T1's warp and tissue maps lie."""
+
+
+def on_grid(volume: Volume) -> Array:
+    """The values of one of the template's own volumes, cut down to GRID."""
+    return volume.at(voxel_positions(GRID), order=0, outside=0)
+
+
+@cache
+def brain_depth() -> Array:
+    """On GRID: millimetres inside the template brain's surface, negative outside it."""
+    from scipy.ndimage import distance_transform_edt
+
+    brain = on_grid(template().brain) > 0
+    inside, outside = (distance_transform_edt(part, GRID.voxel_mm) for part in (brain, ~brain))
+    half_voxel = GRID.voxel_mm[0] / 2
+    return np.where(brain, inside - half_voxel, half_voxel - outside)
 
 
 def _bundled(name: str) -> Volume:
