@@ -30,3 +30,9 @@ def test_demographics_leave_out_missing_values_and_match_scipy():
     rows = list(categorical_rows(np.array([*"FFF", "", *"MMMF"]), labels, ["CN", "AD"]))
     assert [(row["count"], row["n"]) for row in rows] == [(3, 3), (1, 4), (0, 3), (3, 4)]
     assert rows[0]["p"] == pytest.approx(5 / 35)
+
+
+def test_a_class_without_spread_is_still_tested():
+    mmse = np.array([30, 30, 30, 20, 22, 25.0])
+    rows = list(numeric_rows(mmse, np.repeat([0, 1], 3), "ab"))
+    assert rows[0]["p"] == pytest.approx(stats.ttest_1samp(mmse[3:], 30).pvalue)

@@ -78,6 +78,8 @@ def test_snps_are_restricted_by_name_and_by_gene(tmp_path):
     assert [(r["snp"], r["genes"]) for r in rows.legend] == [("rs1", "APOE,TOMM40"), ("rs_3", "")]
     np.testing.assert_array_equal(rows.block.values, COUNTS[:, [0, 2]])
     assert rows.notes == ["The file lacks 1 of the SNPs asked for: rs99."]
+    (tmp_path / "genes.txt").write_text("APOE APOF")
+    assert "APOF" in read(path, genes_file="genes.txt", gene_table="genes.csv").notes[0]
     with pytest.raises(UserError, match="has no gene APOF"):
         read(path, genes="APOF", gene_table="genes.csv")
 

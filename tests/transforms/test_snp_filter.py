@@ -75,15 +75,19 @@ def test_each_filter_drops_its_snp_judging_by_training_rows_alone():
     tested = fitted.apply(blocks, np.array([100]))["snp"]
     assert tested.features.tolist() == ["good", "also_good"]
     np.testing.assert_allclose(tested.values, [[0, np.sqrt(2)]])
-    with pytest.raises(UserError, match="1 fail min_call_rate, 1 fail min_maf, 1 fail min_hwe_p"):
+    with pytest.raises(UserError, match=r"call_rate \(gaps\).*maf \(rare\).*hwe_p \(all_het"):
         SnpFilter().fit(blocks["snp"].rows(np.arange(100)).columns(np.arange(1, 4)))
 
 
-@pytest.mark.parametrize("rank", ["lgd", "laplacian"])
+@pytest.mark.parametrize("rank", ["variance", "lgd", "laplacian"])
 def test_the_best_ranked_snps_are_kept_and_that_is_remarked_on(rank):
     calls = genotypes(1, missing=0)
     step = SnpFilter(rank=rank, keep=5, min_maf=0, min_hwe_p=0)
     state = step.fit(Block(calls, np.arange(30)))
-    badness = -lgd(tally(calls)) if rank == "lgd" else laplacian_scores(calls, np.arange(30))
-    assert badness[state["columns"]].max() == np.sort(badness)[4]
+    badness = {
+        "variance": -calls.var(axis=0),
+        "lgd": -lgd(tally(calls)),
+        "laplacian": laplacian_scores(calls, np.arange(30)),
+    }[rank]
+    assert badness[state["columns"]].max() == pytest.approx(np.sort(badness)[4])
     assert f"keeps the 5 that rank best by {rank}" in step.remark(state)

@@ -193,3 +193,17 @@ def test_a_head_size_column_is_removed_in_the_folds_and_not_from_the_features(co
         "no positive head_size"
         in read_records(results_of(config) / "participants.tsv")[0]["reason"]
     )
+
+
+def test_demographics_count_each_family_in_each_class_and_take_sites_as_categories(config):
+    rows = [
+        (s, "AD" if n % 2 else "CN", n // 2, 2 if n % 2 else 1 + n % 4)
+        for n, s in enumerate(PEOPLE)
+    ]
+    header = ["participant_id", "diagnosis", "family", "SITE"]
+    write_tsv(config.parent / "participants.tsv", header, rows)
+    edit_config(config, {"clinic.participants.person": "family", "demographics": "site"})
+    neurofuse("run", config, "evaluate")
+    table = read_records(results_of(config) / "demographics.tsv", ["p"])
+    assert {(row["n"], row["test"]) for row in table} == {("12", "chi-squared test")}
+    assert table[0]["p"] < 1e-4

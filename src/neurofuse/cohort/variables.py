@@ -1,5 +1,6 @@
 """Further columns of the participants table, such as age and sex."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -8,8 +9,10 @@ import numpy as np
 from neurofuse.cohort.people import one_spelling
 from neurofuse.config.study import ParticipantsTable
 from neurofuse.errors import UserError, collecting
-from neurofuse.io.cells import NotNumeric, parse_numbers
+from neurofuse.io.cells import NotNumeric, parse_numbers, spelling_key
 from neurofuse.io.tables import Table, read_table
+
+_ALWAYS_CATEGORICAL = re.compile(r"^(site|cent(er|re)|scanner|batch)([ _]?id)?$", re.IGNORECASE)
 
 
 def read_facts(
@@ -31,7 +34,11 @@ def read_variables(
     for column in columns:
         with collecting(problems):
             variables[column] = dict(
-                zip(table.text(settings.id), _values(table, column), strict=True)
+                zip(
+                    table.text(settings.id),
+                    _values(table, column, settings.categorical),
+                    strict=True,
+                )
             )
     if problems:
         raise UserError(*problems)
@@ -42,9 +49,11 @@ def _included(settings: ParticipantsTable, base: Path) -> Table:
     return read_table(base / settings.path, settings.id).without(settings.id, settings.exclude)
 
 
-def _values(table: Table, column: str) -> Sequence[float | str]:
+def _values(table: Table, column: str, categorical: Sequence[str]) -> Sequence[float | str]:
     """Text, or numbers with only two values, are categories. Mostly numbers must all be numbers."""
     levels = one_spelling(table.text(column))
+    if spelling_key(column) in map(spelling_key, categorical) or _ALWAYS_CATEGORICAL.search(column):
+        return levels
     distinct = sorted(set(levels) - {""})
     try:
         parse_numbers(distinct)

@@ -13,7 +13,7 @@ from pydantic_core import ErrorDetails
 
 from neurofuse.config.study import PARTICIPANT_COLUMNS, Cohort, Study, merged
 from neurofuse.config.yaml_file import read_yaml
-from neurofuse.errors import collecting, suggestion
+from neurofuse.errors import collecting, listing, suggestion
 
 Location = tuple[str | int, ...]
 _MOST_ROUNDS = 100
@@ -125,7 +125,19 @@ def _cross_references(cohort: Cohort, declared: Sequence[str]) -> list[str]:
             for name, count in Counter(name.casefold() for name in names).items()
             if count > 1
         ]
-    for task in cohort.tasks:
+    used = {task: set(cohort.task_modalities(task)) for task in cohort.tasks}
+    problems += [
+        f"methods.subsets: no task has all of {listing(subset)}. Change the subset or a task."
+        for subset in subsets
+        if used and set(subset) <= set(cohort.modalities)
+        if not any(set(subset) <= own for own in used.values())
+    ]
+    for task, modalities in used.items():
+        if len({cohort.modalities[modality].unit_norm for modality in modalities}) > 1:
+            problems.append(
+                f"tasks.{task}: only some of its modalities have unit_norm, which would shrink "
+                "them to nothing beside the rest. Set it on all or on none."
+            )
         with collecting(problems, "methods"):
             cohort.analyses(task)
     return problems

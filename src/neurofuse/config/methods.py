@@ -134,7 +134,8 @@ def _check_experiments(analysis: Analysis) -> None:
         known = list(flat_candidates(analysis.method, analysis.modalities)[0])
         for name in (name for axes in analysis.surfaces for name in axes if name not in known):
             raise UserError(
-                f"'{analysis.name}' has no parameter '{name}'. {suggestion(name, known)}"
+                f"'{analysis.name}' searches no '{name}': list its values under `grids`. "
+                f"{suggestion(name, known)}"
             )
     has_graph = type(analysis.method.selector).similarities is not Selector.similarities
     if analysis.entry.similarity and not has_graph:

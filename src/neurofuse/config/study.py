@@ -28,6 +28,7 @@ class ParticipantsTable(Settings):
     label: str | None = None
     person: str | None = None
     exclude: OneOrMore[str] | tuple[()] = ()
+    categorical: OneOrMore[str] | tuple[()] = ()
 
 
 class Task(Settings):

@@ -30,6 +30,8 @@ class Layout:
     def of(
         cls, labels: Sequence[Hashable], modalities: ByColumn | None, regions: ByColumn | None
     ) -> Self:
+        if not all(isinstance(given, Mapping | None) for given in (modalities, regions)):
+            raise ValueError("modalities and regions are dicts, with a column as each key.")
         modality_of = dict.fromkeys(labels, "all") if modalities is None else dict(modalities)
         region_of = {} if regions is None else dict(regions)
         _check_modalities(labels, modality_of)

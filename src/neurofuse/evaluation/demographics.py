@@ -13,9 +13,15 @@ def numeric_rows(values: Array, labels: Array, classes: Sequence[str]) -> Iterat
 
     groups = [values[(labels == index) & ~np.isnan(values)] for index in range(len(classes))]
     test, p = None, np.nan
-    if min(map(len, groups)) > 1 and min(map(np.ptp, groups)) > 0:
-        test = "Welch's t-test" if len(groups) == 2 else "Welch's ANOVA"
-        p = stats.f_oneway(*groups, equal_var=False).pvalue
+    if min(map(len, groups)) > 1:
+        varying = sum(np.ptp(group) > 0 for group in groups)
+        if len(groups) == 2 and varying:
+            figures = [f for group in groups for f in (group.mean(), group.std(ddof=1), len(group))]
+            test, p = "Welch's t-test", stats.ttest_ind_from_stats(*figures, equal_var=False).pvalue
+        elif varying == len(groups):
+            test, p = "Welch's ANOVA", stats.f_oneway(*groups, equal_var=False).pvalue
+        elif len(np.unique(np.concatenate(groups))) > 1:  # Welch's ANOVA needs each to vary.
+            test, p = "Kruskal-Wallis test", stats.kruskal(*groups).pvalue
     for name, group in zip(classes, groups, strict=True):
         mean = group.mean() if len(group) else np.nan
         sd = group.std(ddof=1) if len(group) > 1 else np.nan

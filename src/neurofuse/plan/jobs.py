@@ -144,16 +144,11 @@ class CohortJobs(ScanJobs):
         )
 
     def evaluate(self) -> str:
-        explored = [
-            (task, name)
-            for task in self.tasks
-            for name, a in self.analyses[task].items()
-            if a.is_explored
-        ]
         return job_text(
             code_of("evaluate"),
             analyses=self._listed_analyses(),
-            explored=explored,
+            explored=self._having("is_explored"),
+            drawn=self._having("shows_similarity"),
             modalities=self.modalities,
         )
 
@@ -165,6 +160,10 @@ class CohortJobs(ScanJobs):
         """Each modality's Steps as JSON, and as plug-ins."""
         chains = {modality: self._cohort.modalities[modality].steps() for modality in modalities}
         return chains, [STEPS.load(step) for chain in chains.values() for step in chain]
+
+    def _having(self, feature: str) -> list[tuple[str, str]]:
+        listed = self._listed_analyses()
+        return [(t, name) for t, name, _ in listed if getattr(self.analyses[t][name], feature)]
 
     def _listed_analyses(self) -> list[tuple[str, str, Sequence[str]]]:
         return [

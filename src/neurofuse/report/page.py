@@ -1,7 +1,6 @@
 """report.html: one self-contained page per cohort."""
 
 from base64 import b64encode
-from math import isnan
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -64,7 +63,7 @@ def _details(task: TaskResults) -> list[dict[str, Any]]:
                 for column in fits[name][0]
                 if column.startswith("beta_")
             }
-            kept = [row for row in rows if row["frequency"] > 0 and not isnan(row["weight"])]
+            kept = [row for row in rows if abs(row["weight"]) > 0]
             top = {m: own[:_TOP_FEATURES] for m, own in sorted(grouped(kept, "modality").items())}
             details.append({"method": method, "class": name, "kernels": kernels, "top": top})
     return details

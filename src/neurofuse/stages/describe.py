@@ -24,8 +24,8 @@ def run(
     variables, records = read_variables(participants, base, columns), []
     for task, path in zip(tasks, datasets, strict=True):
         data = TaskData.read(path).dataset
-        # One row per person, or repeated visits would pass as independent evidence.
-        rows = np.unique(data.persons, return_index=True)[1]
+        # One row per person and class, or repeated visits would pass as independent evidence.
+        rows = np.unique([data.persons, data.labels], axis=1, return_index=True)[1]
         for variable, by_id in variables.items():
             values = np.array([by_id[id_] for id_ in data.ids[rows].tolist()])
             summarise = numeric_rows if values.dtype.kind == "f" else categorical_rows

@@ -32,10 +32,14 @@ _COLUMNS = {
 def run(
     analyses: list[tuple[str, str, list[str]]],
     explored: set[tuple[str, str]],
+    drawn: set[tuple[str, str]],
     modalities: list[str],
     folder: Path,
 ) -> None:
     """`analyses` holds each one's task, name and modalities."""
+    for task, method in {analysis[:2] for analysis in analyses} - drawn:
+        # Snakemake leaves an output that is no longer asked for, and it would pass as current.
+        (folder / "tasks" / task / method / "similarity.tsv").unlink(missing_ok=True)
     tables: dict[str, list[Record]] = defaultdict(list)
     for modality in modalities:
         notes = read_notes(folder / "features" / f"{modality}.npz")

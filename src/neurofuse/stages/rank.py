@@ -25,7 +25,7 @@ def run(
     for task, method, _ in analyses:
         own, where = folder / "tasks" / task / method, {"task": task, "method": method}
         regions = read_records(own / "regions.tsv", ["frequency", "weight"])
-        kept = [row for row in regions if row["frequency"] > 0 and not isnan(row["weight"])]
+        kept = [row for row in regions if abs(row["weight"]) > 0]
         features += [
             where | row | {"genes": genes_of.get((row["modality"], row["feature"]))}
             for row in _best(kept, top)
@@ -61,8 +61,8 @@ def _genes(method: Path, genes_of: Mapping[tuple[str, str], str]) -> list[Record
         figures = len(sizes) / folds, sum(sizes) / folds, len({row["feature"] for row in rows})
         names = "class", "modality", "gene", "frequency", "weight", "snps"
         records.append(dict(zip(names, (*key, *figures), strict=True)))
-    weighed = [record for record in records if not isnan(record["weight"])]
-    return sorted(weighed, key=lambda record: (-record["frequency"], -record["weight"]))
+    weighed = [record for record in records if record["weight"] > 0]
+    return sorted(weighed, key=lambda record: -record["weight"])
 
 
 def _overlaps(tops: Sequence[Record], column: str) -> Iterator[Record]:

@@ -90,7 +90,7 @@ def _selected(
 
 
 def _regions(data: Dataset, names: Sequence[tuple[str, str]], outcomes: Outcomes) -> Iterator[list]:
-    """Means over outer folds, where a dropped feature counts as 0. The steadiest come first."""
+    """Means over outer folds, where a dropped feature counts as 0. Large weights come first."""
     offered = np.unique(np.concatenate([outcome["columns"] for outcome in outcomes]))
     for index, target in enumerate(data.target_names):
         totals = np.zeros((3, len(names)))
@@ -103,5 +103,5 @@ def _regions(data: Dataset, names: Sequence[tuple[str, str]], outcomes: Outcomes
             )
         frequency, weight, coefficient = totals[:, offered] / len(outcomes)
         weight = np.where(np.isnan(weight), coefficient, weight)
-        for k in np.lexsort((-np.abs(weight), -frequency)):
+        for k in np.lexsort((-frequency, -np.abs(np.nan_to_num(weight)))):
             yield [*names[offered[k]], frequency[k], weight[k], coefficient[k], target]

@@ -7,17 +7,17 @@ import numpy as np
 from pydantic import Field
 
 from neurofuse.data import NO_CALL, Block
-from neurofuse.errors import UserError
+from neurofuse.errors import UserError, listing
 from neurofuse.settings import Settings, Share
 from neurofuse.transforms.base import State, Step
-from neurofuse.transforms.snp_scores import laplacian_scores, lgd
+from neurofuse.transforms.snp_scores import laplacian_scores, lgd, variance
 
 
 class SnpFilterSettings(Settings):
     min_call_rate: Share = 0.95
     min_maf: Annotated[float, Field(ge=0, le=0.5)] = 0.01
     min_hwe_p: Share = 1e-6
-    rank: Literal["lgd", "laplacian"] = "lgd"
+    rank: Literal["variance", "lgd", "laplacian"] = "variance"
     keep: Annotated[int, Field(ge=1, le=100_000)] = 10_000
 
 
@@ -37,24 +37,32 @@ class SnpFilter(SnpFilterSettings, Step):
             "min_hwe_p": hardy_weinberg_p(counts) >= self.min_hwe_p,
         }
         columns = np.flatnonzero(np.all(list(passes.values()), axis=0))
+        failing = {key: training.features[~passed] for key, passed in passes.items()}
+        tolls = "; ".join(
+            f"{len(snps):,} fail {key} ({listing(snps[:3].tolist())}{', ...' * (len(snps) > 3)})"
+            for key, snps in failing.items()
+            if len(snps)
+        )
         if not len(columns):
-            tolls = ", ".join(f"{np.sum(~passed)} fail {key}" for key, passed in passes.items())
             raise UserError(f"no SNP passes the filters in a training fold: {tolls}. Relax them.")
         passed = len(columns)
         if passed > self.keep:
-            by_lgd = self.rank == "lgd"
-            badness = -lgd(counts[:, columns]) if by_lgd else laplacian_scores(calls, columns)
+            if self.rank == "laplacian":
+                badness = laplacian_scores(calls, columns)
+            else:
+                badness = -(lgd if self.rank == "lgd" else variance)(counts[:, columns])
             columns = np.sort(columns[np.argsort(badness, kind="stable")[: self.keep]])
-        return {"columns": columns, "passed": np.array(passed)}
+        return {"columns": columns, "passed": np.array(passed), "tolls": np.array(tolls)}
 
     def apply(self, state: State, block: Block) -> Block:
         kept = block.columns(state["columns"])
         return replace(kept, values=np.where(kept.values == NO_CALL, np.nan, kept.values))
 
     def remark(self, state: State) -> str:
-        if state["passed"] <= self.keep:
-            return ""
-        return (
-            f"Of about {int(state['passed']):,} SNPs that pass the filters, each fold keeps the "
-            f"{self.keep:,} that rank best by {self.rank}, which ignores the diagnosis."
-        )
+        remarks = [f"In the first fold, {state['tolls']}."] if str(state["tolls"]) else []
+        if state["passed"] > self.keep:
+            remarks.append(
+                f"Of about {int(state['passed']):,} SNPs that pass the filters, each fold keeps "
+                f"the {self.keep:,} that rank best by {self.rank}, which ignores the diagnosis."
+            )
+        return " ".join(remarks)

@@ -1,4 +1,4 @@
-"""Zhang et al. 2014's two rankings of SNPs. Neither sees a label."""
+"""Rankings of SNPs: by variance, and Zhang et al. 2014's two. None sees a label."""
 
 from collections.abc import Iterator
 
@@ -24,6 +24,10 @@ def lgd(counts: Array) -> Array:
             room = room - near[genotype]
         local += counts[nearest_first[0]] * _scatter(near)
     return _scatter(counts) / (local + _EPSILON)
+
+
+def variance(counts: Array) -> Array:
+    return _scatter(counts) / np.maximum(counts.sum(axis=0), 1)
 
 
 def _scatter(counts: Array) -> Array:

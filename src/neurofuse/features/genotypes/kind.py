@@ -56,8 +56,11 @@ class Genotypes(SnpFilterSettings, CohortKind):
     def read(self, files: Files, wanted: Sequence[str]) -> Rows:
         source = open_genotypes(files["path"])
         ids = _ids(source, wanted, files["path"])
-        genes, candidates = self._candidates(files)
+        genes, candidates, doubts = self._candidates(files)
         variants, counts, call_rates, notes = _read_candidates(source, candidates, files["path"])
+        notes += doubts
+        if genes and genes.keys().isdisjoint(variant.snp.lower() for variant in variants):
+            raise UserError(f"{files['gene_table']} names none of the SNPs that were read.")
         if self.alleles:
             notes += _align(variants, counts, files["alleles"])
         failures = {
@@ -72,11 +75,11 @@ class Genotypes(SnpFilterSettings, CohortKind):
         block = Block(counts.T, np.array([variant.snp for variant in variants]), _UNIT)
         return Rows(ids, block, {"call_rate": call_rates}, failures, legend, notes)
 
-    def _candidates(self, files: Files) -> tuple[dict[str, list[str]], set[str] | None]:
-        """Each SNP's genes, and the SNPs that are named or in a named gene, in lower case."""
+    def _candidates(self, files: Files) -> tuple[dict[str, list[str]], set[str] | None, list[str]]:
+        """Each SNP's genes; the SNPs that are named or in a named gene, in lower case; notes."""
         genes = read_genes(files["gene_table"]) if self.gene_table else {}
         if not (self.snps or self.snps_file or self.genes or self.genes_file):
-            return genes, None
+            return genes, None, []
         snps = [*(self.snps or ()), *(read_names(files["snps_file"]) if self.snps_file else ())]
         named = [*(self.genes or ()), *(read_names(files["genes_file"]) if self.genes_file else ())]
         wanted, known = (
@@ -86,7 +89,9 @@ class Genotypes(SnpFilterSettings, CohortKind):
         if unknown := [gene for gene in self.genes or () if gene.lower() not in known]:
             raise UserError(f"{files['gene_table']} has no gene {listing(unknown)}. Check `genes`.")
         in_genes = {snp for snp, own in genes.items() if any(g.lower() in wanted for g in own)}
-        return genes, in_genes | {snp.lower() for snp in snps}
+        absent = [gene for gene in named if gene.lower() not in known]
+        note = f"gene_table lacks {len(absent):,} of the genes asked for: {listing(absent, 3)}."
+        return genes, in_genes | {snp.lower() for snp in snps}, [note] if absent else []
 
 
 def _ids(source: GenotypeFile, wanted: Sequence[str], path: Path) -> Sequence[str]:
