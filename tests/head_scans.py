@@ -52,6 +52,21 @@ def scanned(head, grid, moved=STILL, fwhm_mm=6):
     return Volume(seen, grid.affine)
 
 
+def simulated_pet(anatomy, seed):
+    """True uptake in template space, and a noisy scan of it with the head moved from its T1."""
+    rng = np.random.default_rng(seed)
+    truth = painted_tissues(anatomy, FDG, rng.uniform(0.7, 1.3, 116))
+    brain = anatomy.placement.to_scan(BRAIN)
+    own = scanner_grid(brain.mean(axis=1), 2)
+    uptake = truth.at(anatomy.placement.to_template(voxel_positions(own)), outside=0)
+    head, inside = (v.at(voxel_positions(own), outside=0) for v in (anatomy.head, anatomy.brain))
+    uptake += 0.5 * (inside < 0.5) * (head > 0.3 * np.median(head[inside > 0.5]))
+    moved = movement(*rng.uniform(-40, 40, 3), *rng.uniform(-15, 15, 3))
+    grid = scanner_grid(transformed(moved, brain).mean(axis=1), 2.4)
+    scan = scanned(Volume(uptake, own.affine), grid, moved)
+    return truth, Volume(noisy(scan.values, 0.1, seed), grid.affine)
+
+
 def noisy(values, share, seed=0):
     noise = np.random.default_rng(seed).normal(0, share * values.max(), values.shape)
     return (values + noise).astype(np.float32)

@@ -60,6 +60,7 @@ def test_a_masked_and_padded_slab(missing):
     placement, quality, _ = coregister(Volume(values, GRID.affine), template())
     assert error_mm(placement) < 1
     assert 0.4 < quality["brain_in_view"] < 0.7
+    assert "without a T1" in coregister(Volume(values, GRID.affine), None)[2][0]
 
 
 def oval():

@@ -25,7 +25,9 @@ REFERENCE = scanned(HEAD, GRID)
 
 
 @pytest.mark.parametrize("moved", [movement(0.2, 0, -0.1, 0, 0.1, 0), movement(6, -9, 5, 8, -5, 7)])
-@pytest.mark.parametrize(("gain", "offset"), [(1, 0), (1e-5, 0), (30, 500)])
+@pytest.mark.parametrize(
+    ("gain", "offset"), [(1, 0), (1e-5, 0), (30, 500), (np.linspace(0.8, 1.2, 60), 0)]
+)
 def test_motion_is_found_whatever_the_intensity_scale(moved, gain, offset):
     values = noisy(scanned(HEAD, GRID, moved).values, 0.02) * gain + offset
     found = Realigner(REFERENCE).fit(Volume(values, GRID.affine))

@@ -38,6 +38,8 @@ _FEWEST_POINTS = 300
 _LEAST_MATCH, _GOOD_MATCH, _CERTAIN_MATCH = 0.25, 0.32, 0.5
 _LEAST_EXPLAINED = 0.2
 _LEAST_IN_VIEW = 0.25
+# Below these, an affine fit strays by several millimetres more than it usually does.
+_FIRM_EXPLAINED, _FIRM_IN_VIEW = 0.6, 0.6
 _PLAUSIBLE_SIZE = (0.7, 1.15)
 _ADVICE = "Check that it shows this person's head, and that its header's orientation is right."
 
@@ -55,20 +57,19 @@ def coregister(
         if not attempts[-1][0] and quality["tissue_match"] >= _GOOD_MATCH:
             break
     fault, matrix, quality = min(attempts, key=lambda a: (bool(a[0]), -a[2]["tissue_match"]))
-    name = "the T1" if anatomy else "the template"
     if not fault and quality["tissue_match"] < _CERTAIN_MATCH:
         reverse = registration.refined(registration.back_to_front(matrix))[1]
         if reverse["tissue_match"] > quality["tissue_match"]:
             fault = "the scan fits better back to front"
     if fault:
+        name = "the T1" if anatomy else "the template"
         raise UnusableScan(f"registration to {name} failed: {fault}. {_ADVICE}")
-    flags: tuple[str, ...] = ()
-    if quality["tissue_match"] < _GOOD_MATCH:
-        flags = (
-            f"a weak tissue match of {quality['tissue_match']:.2f} to {name}: see its picture",
-        )
     route = {"route": "t1" if anatomy else "template"}
-    return target.placement.then(np.linalg.inv(matrix)), route | quality, flags
+    return (
+        target.placement.then(np.linalg.inv(matrix)),
+        route | quality,
+        _doubts(quality, anatomy is None),
+    )
 
 
 class _Registration:
@@ -189,6 +190,15 @@ def _tissue_match(model: TissueModel, positions: Array, values: Array) -> float:
     both = np.vstack([outline, shares[:-2]])
     without, within = ((values - solve(rows, values) @ rows).var() for rows in (outline, both))
     return float(np.sqrt(max(0, 1 - within / without))) if without > 1e-6 else 0
+
+
+def _doubts(quality: dict[str, float], affine: bool) -> tuple[str, ...]:
+    if (match := quality["tissue_match"]) < _GOOD_MATCH:
+        return (f"the registration has a weak tissue match of {match:.2f}: look at its picture",)
+    noisy = quality["variance_explained"] < _FIRM_EXPLAINED
+    if affine and (noisy or quality["brain_in_view"] < _FIRM_IN_VIEW):
+        return ("the scan is too noisy or partial to be placed well without a T1",)
+    return ()
 
 
 def _fault(quality: dict[str, float]) -> str | None:

@@ -40,8 +40,10 @@ class Realigner:
         self.centre: Array = self._points.mean(axis=1)
         """The middle of the head, which `parameters` turn about."""
         values = sample(smooth, self._points)
-        derivatives = rigid_derivatives(self._points - self.centre[:, None], gradients)
-        design = np.vstack([derivatives, values - values.mean()]) / values.std()
+        offsets = self._points - self.centre[:, None]
+        # A gain that slopes across the head would otherwise pass for a shift.
+        gains = [values - values.mean(), *(offsets / 100 * values)]
+        design = np.vstack([rigid_derivatives(offsets, gradients), gains]) / values.std()
         self._design = np.vstack([design, np.ones(len(values))])
 
     def fit(self, volume: Volume, start: Array | None = None) -> Array:

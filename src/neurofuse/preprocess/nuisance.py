@@ -11,7 +11,9 @@ from neurofuse.preprocess.template import template
 from neurofuse.preprocess.tissue_model import brain_halo
 from neurofuse.preprocess.volume import Volume, transformed
 
-_PURE, _MIXED = 0.9, 0.5
+# The least share after eroding by 2 mm. The CSF voxels so chosen are still about 90% CSF.
+_PURE = {"white_matter": 0.9, "csf": 0.5}
+_MIXED = 0.5
 _FEWEST_VOXELS = 15
 # A centimetre below the brain's surface, where CSF is in ventricles and not beside the cortex.
 _DEEP_HALO = 0.98
@@ -29,7 +31,7 @@ def tissue_signals(
         eroded = Volume(minimum_filter(np.nan_to_num(tissue.values), 3), tissue.affine)
         purity = np.nan_to_num(sample(eroded, positions)) * (depth > _DEEP_HALO)
         # Young ventricles may be too thin for any voxel to be pure.
-        count = max(_FEWEST_VOXELS, int(np.sum(purity > _PURE)))
+        count = max(_FEWEST_VOXELS, int(np.sum(purity > _PURE[name])))
         chosen[name] = np.argsort(-purity, kind="stable")[:count]
         quality[f"{name}_voxels"] = float(count)
         if sample(tissue, positions[:, chosen[name]]).mean() < _MIXED:
