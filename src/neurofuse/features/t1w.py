@@ -40,6 +40,6 @@ class T1Weighted(ImageKind):
 
     def extract(self, files: Files, atlas: Atlas) -> Extraction:
         shared = self.model_dump(include={*ImageKind.model_fields, "measure"})
-        grey_matter = GreyMatter(**shared | {"kind": "gm", "modulated": True})
+        grey_matter = GreyMatter.model_validate(shared | {"kind": "gm", "modulated": True})
         role = "path" if self.measure == "volume" else "density"
         return grey_matter.extract({"path": files[role]}, atlas)

@@ -4,7 +4,7 @@ import numpy as np
 
 from neurofuse.preprocess.volume import Volume
 
-_NEAR_ENOUGH = 0.9
+_NEAR_ENOUGH = 0.85
 
 
 def averaged(volume: Volume, mm: float) -> Volume:

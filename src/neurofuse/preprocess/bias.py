@@ -11,11 +11,12 @@ from neurofuse.data import Array
 from neurofuse.preprocess.tissues import expected_shares, pure_intensities
 from neurofuse.preprocess.volume import Volume, transformed
 
-_DEGREE, _ROUNDS = 4, 5
+_DEGREE = 4
 _POWERS = np.indices([_DEGREE + 1] * 3).sum(axis=0) <= _DEGREE
 """Bounding the total degree makes the fit the same however the head is turned."""
 _RADIUS_MM = 70
-_OUTLYING_LOG_RATIO = 0.1
+_OUTLYING_LOG_RATIOS = (np.inf, 0.3, 0.2, 0.1, 0.1, 0.1, 0.1, 0.1)
+"""One per round. Under a strong bias, everything looks outlying at first."""
 _WHITE_WEIGHT = 3
 """Against grey matter, which is thinner and so more often misplaced."""
 _EVERY_NTH = 3
@@ -63,10 +64,10 @@ def fit_bias(intensities: Array, positions: Array) -> Bias:
     terms = polyvander3d(x, y, z, [_DEGREE] * 3)[:, _POWERS.ravel()].T
     trust = (shares[0] < 0.1) * (shares[1] ** 2 + _WHITE_WEIGHT * shares[2] ** 2)
     field, coefficients = np.zeros(len(values)), np.zeros(_POWERS.shape)
-    for _ in range(_ROUNDS):
+    for outlying in _OUTLYING_LOG_RATIOS:
         corrected = values / np.exp(field)
         misfit = np.log(corrected / (pure_intensities(corrected, shares) @ shares))
-        weighted = terms * (trust / (1 + (misfit / _OUTLYING_LOG_RATIO) ** 2) ** 2)
+        weighted = terms * (trust / (1 + (misfit / outlying) ** 2) ** 2)
         coefficients[_POWERS] = np.linalg.solve(weighted @ terms.T, weighted @ (field + misfit))
         field = coefficients[_POWERS] @ terms
     return Bias(to_unit, coefficients, (field.min(), field.max()))

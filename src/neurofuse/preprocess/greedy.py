@@ -48,7 +48,7 @@ def deform(
     fixed: Volume,
     moving: Volume,
     mask: Volume | None = None,
-    iterations: Sequence[int] = (60, 30, 10),
+    iterations: Sequence[int] = (100, 50, 10),
     smoothing_voxels: tuple[float, float] = (1.732, 0.707),
 ) -> Volume:
     """The displacement d, in RAS millimetres, by which moving at p + d(p) matches fixed at p.

@@ -11,10 +11,12 @@ from scipy import ndimage
 from neurofuse.data import Array
 from neurofuse.errors import UnusableScan
 from neurofuse.preprocess.averaging import averaged
-from neurofuse.preprocess.greedy import Metric, align, deform
+from neurofuse.preprocess.bias import fit_bias
+from neurofuse.preprocess.greedy import align, deform
 from neurofuse.preprocess.placement import Placement
 from neurofuse.preprocess.rigid import about, rigid_matrix
 from neurofuse.preprocess.template import GRID, brain_depth, on_grid, template
+from neurofuse.preprocess.tissues import brain_mask
 from neurofuse.preprocess.volume import Volume, transformed, voxel_positions
 
 _BRAIN_CENTRE = np.array([0.0, -20.0, 10.0])
@@ -24,9 +26,10 @@ _LARGEST_BRAIN_ML = 2200
 _TURNS_DEGREES = [(0, 0, 0), (30, 0, 0), (-30, 0, 0), (0, 30, 0), (0, -30, 0), (0, 0, 30)]
 _TURNS_DEGREES += [(0, 0, -30), (60, 0, 0), (-60, 0, 0)]
 _STRETCH_RANGE = (0.65, 1.25)
-"""Along any axis. Colin27 was itself enlarged to fit MNI space, so adults have about 0.9."""
+"""Along any axis. Colin27 was enlarged to fit MNI space, so most heads are smaller."""
 _MOST_DISTORTION = 1.35
-_SURE_AFFINE_MATCH, _LEAST_AFFINE_MATCH, _LEAST_MATCH = 0.42, 0.25, 0.7
+_SURE_AFFINE_MATCH, _LEAST_AFFINE_MATCH, _LEAST_MATCH = 0.42, 0.25, 0.72
+"""Sound scans reach 0.48 with a matrix and 0.83 with a warp; failures about 0.15 and 0.65."""
 _LEAST_COVERAGE = 0.95
 _CORE_DEPTH_MM = 6
 _LEAST_SPAN_MM = 100
@@ -45,7 +48,7 @@ class Normalisation:
     seen: Array
     """On GRID: where the scan has data."""
     coverage: float
-    """The share of the brain, short of its rim, that the scan holds."""
+    """The share of the brain that the scan holds."""
     match: float
     """The correlation of the scan's detail with the template's, inside the brain."""
     starts: int
@@ -57,7 +60,7 @@ def normalise(head: Volume) -> Normalisation:
     _refuse_fragment(coarse)
     matrix, starts = _best_affine(head, coarse)
     stripped = _lacks_scalp(head, matrix)
-    affine = Placement(_refined(coarse, matrix, stripped, "NCC", (30,)))
+    affine = Placement(matrix)
     present = _present(head)
     # Before the warp, which would stretch what is left over what is missing.
     coverage = float(_seen(present, affine)[brain_depth() > _CORE_DEPTH_MM].mean())
@@ -65,13 +68,20 @@ def normalise(head: Volume) -> Normalisation:
         raise UnusableScan(
             f"part of the head is missing: the scan holds {coverage:.0%} of the brain. {_WHOLE}"
         )
+    # Even local correlation is swayed by bias: by 3% of the regional volumes under a strong one.
+    for _ in range(2):
+        positions = affine.to_scan(voxel_positions(GRID))
+        level = fit_bias(head.at(positions), positions).removed_from(head)
+        affine = Placement(_refined(averaged(level, _COARSE_MM), affine.matrix, stripped, (30,)))
     if stripped:  # Its zeros are no gap in the data.
         present = Volume(np.ones_like(present.values), present.affine)
     mask = Volume(_seen(present, affine) & (brain_depth() > -_REACH_MM), GRID.affine)
-    placement = Placement(affine.matrix, deform(_target(stripped), affine.pull(head, GRID), mask))
-    if (match := _match(head, placement)) < _LEAST_MATCH:
+    placement = Placement(affine.matrix, deform(_target(stripped), affine.pull(level, GRID), mask))
+    if (match := _match(level, placement)) < _LEAST_MATCH:
         raise _unregistered(f"its match is {match:.2f}, where {_LEAST_MATCH} is needed")
-    return Normalisation(placement, stripped, _seen(present, placement), coverage, match, starts)
+    seen = _seen(present, placement)
+    coverage = min(coverage, float(seen[brain_depth() > 0].mean()))
+    return Normalisation(placement, stripped, seen, coverage, match, starts)
 
 
 def _refuse_fragment(coarse: Volume) -> None:
@@ -89,35 +99,31 @@ def _refuse_fragment(coarse: Volume) -> None:
 def _unregistered(detail: str) -> UnusableScan:
     return UnusableScan(
         f"the scan could not be registered to the template: {detail}. Check that it is a "
-        "T1-weighted image with no part of the head missing, and that its header says which way is up."
+        "T1-weighted image with no part of the head missing, and that its header says which way "
+        "is up."
     )
 
 
 @cache
 def _target(stripped: bool) -> Volume:
     head = on_grid(template().head)
-    return Volume(head * (brain_depth() > 0) if stripped else head, GRID.affine)
+    return Volume(head * brain_mask() if stripped else head, GRID.affine)
 
 
 def _best_affine(head: Volume, coarse: Volume) -> tuple[Array, int]:
     """Try one start after another, until the match is beyond doubt. Also gives their number."""
-
-    def attempt(start: Array, stripped: bool, metric: Metric) -> tuple[float, Array]:
-        matrix = _fitted(coarse, start, stripped, metric)
-        return _match(head, Placement(matrix)) if _is_head_shaped(matrix) else 0.0, matrix
-
     tried = []
     for start, stripped in _starts(coarse):
-        tried.append(attempt(start, stripped, "NCC"))
+        target, mask = _coarse_target(stripped)
+        similar = align(target, coarse, 7, "NCC", start, mask, (50, 30, 0))
+        matrix = _refined(coarse, similar, stripped, (40, 15))
+        tried.append((_match(head, Placement(matrix)) if _is_head_shaped(matrix) else 0.0, matrix))
         if tried[-1][0] >= _SURE_AFFINE_MATCH:
             break
     match, matrix = max(tried, key=lambda result: result[0])
     if match >= _LEAST_AFFINE_MATCH:
         return matrix, len(tried)
-    # Mutual information fits any contrast, and so can tell why correlation failed.
-    if any(
-        attempt(*start, "NMI")[0] < -_LEAST_AFFINE_MATCH for start in islice(_starts(coarse), 3)
-    ):
+    if _has_inverse_contrast(head, coarse):
         raise UnusableScan(
             "the scan is not T1-weighted: its fluid is bright, as in a T2. "
             "Check that the path names the T1."
@@ -147,17 +153,20 @@ def _crown_centre(volume: Volume) -> Array:
     return positions[:, positions[2] > np.quantile(positions[2], 0.995) - _CROWN_MM].mean(axis=1)
 
 
-def _fitted(coarse: Volume, start: Array, stripped: bool, metric: Metric) -> Array:
+def _refined(coarse: Volume, start: Array, stripped: bool, iterations: tuple[int, ...]) -> Array:
     target, mask = _coarse_target(stripped)
-    similar = align(target, coarse, 7, metric, start, mask, (50, 30, 0))
-    return _refined(coarse, similar, stripped, metric, (40, 15))
+    return align(target, coarse, 12, "NCC", start, mask, iterations)
 
 
-def _refined(
-    coarse: Volume, start: Array, stripped: bool, metric: Metric, iterations: tuple[int, ...]
-) -> Array:
-    target, mask = _coarse_target(stripped)
-    return align(target, coarse, 12, metric, start, mask, iterations)
+def _has_inverse_contrast(head: Volume, coarse: Volume) -> bool:
+    """Mutual information fits any contrast, and so can tell why correlation failed."""
+    for start, stripped in islice(_starts(coarse), 3):
+        target, mask = _coarse_target(stripped)
+        rigid = align(target, coarse, 6, "NMI", start, mask, (50, 30))
+        matrix = align(target, coarse, 12, "NMI", rigid, mask, (30,))
+        if _match(head, Placement(matrix)) < -_LEAST_AFFINE_MATCH:
+            return True
+    return False
 
 
 @cache

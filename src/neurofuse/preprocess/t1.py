@@ -17,16 +17,17 @@ from neurofuse.preprocess.tissues import (
     contrast_to_noise,
     expected_shares,
     pure_intensities,
+    refuse_other_contrasts,
     tissue_shares,
 )
 from neurofuse.preprocess.volume import Volume, transformed, voxel_positions
 
-_FINEST_MM = 0.7
+_FINEST_MM = 0.8
 """Finer scans are averaged down, which bounds the memory."""
 _SKULL_DEPTH_MM = -6
-_CAVITY_SHARE = 0.837
+_CAVITY_SHARE = 0.842
 """Of the volume within that depth. It sets ICV's scale, and was measured on 20 heads."""
-_DOUBTFUL_MATCH, _DOUBTFUL_COVERAGE, _DOUBTFUL_CONTRAST = 0.78, 0.995, 1.5
+_DOUBTFUL_MATCH, _DOUBTFUL_COVERAGE, _DOUBTFUL_CONTRAST = 0.8, 0.995, 2.5
 _COARSEST_MM = 2.5
 
 
@@ -42,6 +43,7 @@ def preprocess_t1(scan: Volume) -> Preprocessed:
     gains = bias.at(positions[:, brain_mask()])
     intensities[brain_mask()] /= gains
     pure = pure_intensities(intensities, expected_shares())
+    refuse_other_contrasts(pure)
     shares = tissue_shares(bias.removed_from(_around(scan, positions)), pure, positions)
     csf, grey, white = (Volume(share * found.seen, GRID.affine) for share in shares)
 
@@ -103,7 +105,7 @@ def _jacobian(placement: Placement) -> Array:
     """On GRID: the volume in the scan that a unit of template volume stands for."""
     assert placement.displacement is not None
     slopes = np.gradient(placement.displacement.values, *GRID.voxel_mm, axis=(0, 1, 2))
-    local = np.linalg.det(np.stack(slopes, axis=-1) + np.eye(3))
+    local = np.linalg.det(np.stack(list(slopes), axis=-1) + np.eye(3))
     return np.maximum(local, 0) * np.linalg.det(placement.matrix)
 
 
