@@ -33,6 +33,6 @@ test-slow: install
 	$@/bin/python -m pip install --quiet --requirement benchmarks/peers.txt
 
 bench: install .venv-peers
-	for name in regional_values betweenness group_lasso forest nested_search setmfs; do \
+	for name in regional_values betweenness group_lasso forest nested_search setmfs motion; do \
 		$(BIN)/python -m benchmarks.$$name || exit; \
 	done
