@@ -203,7 +203,6 @@ def test_unusable_scans_say_why(derive, case, reason):
 @pytest.mark.parametrize(
     ("keys", "reason"),
     [
-        ({"tr": 3, "low_pass_hz": 0.2}, "Nyquist"),
         ({"high_pass_hz": 0.08, "low_pass_hz": 0.01}, "must be below low_pass_hz"),
         ({"confound_columns": ["csf"]}, "needs confounds"),
         ({"censor_fd_mm": 0.5}, "needs confounds"),
@@ -213,6 +212,11 @@ def test_unusable_scans_say_why(derive, case, reason):
 def test_settings_that_would_fail_every_scan(keys, reason):
     with pytest.raises(ValidationError, match=reason):
         kind(**keys)
+
+
+def test_a_band_above_the_nyquist_frequency_fails_the_check():
+    with pytest.raises(UnusableScan, match="Nyquist"):
+        kind(tr=3, low_pass_hz=0.2).check({}, ATLAS)
 
 
 def test_confounds_are_a_required_file_only_when_named():

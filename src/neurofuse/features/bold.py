@@ -47,8 +47,6 @@ class _DerivationSettings(NetworkSettings):
                 f"high_pass_hz ({self.high_pass_hz:g}) is the lower edge of the band, so it must "
                 f"be below low_pass_hz ({self.low_pass_hz:g})"
             )
-        if self.tr:
-            require_below_nyquist(self.tr, self.high_pass_hz, self.low_pass_hz)
         return self
 
 
@@ -70,6 +68,11 @@ class Bold(_DerivationSettings, ImageKind):
             if getattr(self, key) and not (self.confounds or self.is_native):
                 raise ValueError(f"{key} needs confounds, each participant's file of them")
         return self
+
+    def check(self, shared: Files, atlas: Atlas) -> None:
+        super().check(shared, atlas)
+        if self.tr:  # No validator, as preprocessing sees `tr` beside the default band.
+            require_below_nyquist(self.tr, self.high_pass_hz, self.low_pass_hz)
 
     def patterns(self) -> dict[str, str]:
         return super().patterns() | ({"confounds": self.confounds} if self.confounds else {})
