@@ -24,9 +24,7 @@ from neurofuse.preprocess.volume import Volume, transformed, voxel_positions
 
 _FINEST_MM = 0.8
 """Finer scans are averaged down, which bounds the memory."""
-_SKULL_DEPTH_MM = -6
-_CAVITY_SHARE = 0.842
-"""Of the volume within that depth. It sets ICV's scale, and was measured on 20 heads."""
+_MARGIN_MM = 6
 _DOUBTFUL_MATCH, _DOUBTFUL_COVERAGE, _DOUBTFUL_CONTRAST = 0.8, 0.995, 2.5
 _COARSEST_MM = 2.5
 
@@ -49,7 +47,8 @@ def preprocess_t1(scan: Volume) -> Preprocessed:
 
     growth = _jacobian(found.placement)
     ml = growth * GRID.voxel_ml
-    icv = _CAVITY_SHARE * float(ml[brain_depth() > _SKULL_DEPTH_MM].sum())
+    # The mask ends near the skull's inner face. A wider one would count the bone's thickness.
+    icv = float(ml[brain_mask()].sum())
     grey_ml, white_ml = (float((tissue.values * ml).sum()) for tissue in (grey, white))
     quality = {
         "icv_ml": icv,
@@ -93,7 +92,7 @@ def _tidied(scan: Volume) -> Volume:
 
 def _around(scan: Volume, positions: Array) -> Volume:
     """The box that holds the brain."""
-    indices = transformed(np.linalg.inv(scan.affine), positions[:, brain_depth() > _SKULL_DEPTH_MM])
+    indices = transformed(np.linalg.inv(scan.affine), positions[:, brain_depth() > -_MARGIN_MM])
     first = np.maximum(indices.min(axis=1), 0).astype(int)
     box = tuple(map(slice, first, indices.max(axis=1).astype(int) + 2))
     affine = scan.affine.copy()
