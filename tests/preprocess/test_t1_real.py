@@ -64,6 +64,7 @@ def test_what_lies_outside_the_field_of_view_is_missing_and_flagged(old_head):
     assert np.isnan(volumes[90:]).any()
     assert np.median(np.abs(volumes[:90] / heads.regional_ml(baseline)[:90] - 1)) < 0.03
     assert any("missing" in flag for flag in result.flags)
+    assert result.quality["icv_ml"] == pytest.approx(baseline.quality["icv_ml"], rel=0.005)
 
 
 @pytest.mark.parametrize(

@@ -75,13 +75,24 @@ def normalise(head: Volume) -> Normalisation:
         affine = Placement(_refined(averaged(level, _COARSE_MM), affine.matrix, stripped, (30,)))
     if stripped:  # Its zeros are no gap in the data.
         present = Volume(np.ones_like(present.values), present.affine)
-    mask = Volume(_seen(present, affine) & (brain_depth() > -_REACH_MM), GRID.affine)
-    placement = Placement(affine.matrix, deform(_target(stripped), affine.pull(level, GRID), mask))
+    held, target = _seen(present, affine), _target(stripped)
+    moved = _patched(affine.pull(level, GRID), held, target)
+    mask = Volume(held & (brain_depth() > -_REACH_MM), GRID.affine)
+    placement = Placement(affine.matrix, deform(target, moved, mask))
     if (match := _match(level, placement)) < _LEAST_MATCH:
         raise _unregistered(f"its match is {match:.2f}, where {_LEAST_MATCH} is needed")
     seen = _seen(present, placement)
     coverage = min(coverage, float(seen[brain_depth() > 0].mean()))
     return Normalisation(placement, stripped, seen, coverage, match, starts)
+
+
+def _patched(moved: Volume, held: Array, target: Volume) -> Volume:
+    """The template fills a cut through the brain, which the warp would take for its surface."""
+    brain = brain_depth() > 0
+    if held[brain].all():
+        return moved
+    gain = np.nanmedian(moved.values[brain & held]) / np.median(target.values[brain & held])
+    return Volume(np.where(held, moved.values, gain * target.values), moved.affine)
 
 
 def _refuse_fragment(coarse: Volume) -> None:

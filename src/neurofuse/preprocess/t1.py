@@ -121,7 +121,7 @@ def _doubts(found: Normalisation, contrast: float, coarsest_mm: float) -> tuple[
         f"a poor match to the template ({found.match:.2f}): look at the picture": (
             found.match < _DOUBTFUL_MATCH
         ),
-        f"{1 - found.coverage:.1%} of the brain is missing, so tissue totals are too low": (
+        f"{1 - found.coverage:.1%} of the brain is missing: totals and regions there are off": (
             found.coverage < _DOUBTFUL_COVERAGE
         ),
         f"grey and white matter differ by only {contrast:.1f} times the noise": (
