@@ -2,16 +2,13 @@ rule classify_folds:
     input:
         dataset=rules.split_task.output.dataset,
         steps=rules.scale_folds.output.steps,
-        selections=lambda w: expand(
-            rules.select_folds.output.selections,
-            **{**w, "part": PLAN[w.cohort].select_parts(w.task, w.method, w.part)},
-        ),
+        selections=PLAN.own("select_part", rules.select_folds.output.selections),
     output:
         "{cohort}/work/tasks/{task}/{method}/{part}.npz",
     log:
         "{cohort}/logs/classify_folds/{task}/{method}/{part}.log",
     params:
-        lambda w: PLAN[w.cohort].classify(w.task, w.method, w.part),
+        PLAN.job("classify"),
     shell:
         "{RUN}/classify_folds.py --log {log:q} --dataset {input.dataset:q} --steps {input.steps:q}"
         " --selections {input.selections:q} --folds {output:q} <<< {params:q}"
@@ -20,9 +17,7 @@ rule classify_folds:
 rule tabulate_method:
     input:
         dataset=rules.split_task.output.dataset,
-        folds=lambda w: expand(
-            rules.classify_folds.output, part=PLAN[w.cohort].classify_parts(w.task, w.method), **w
-        ),
+        folds=PLAN.own("classify_part", *rules.classify_folds.output),
     output:
         predictions="{cohort}/tasks/{task}/{method}/predictions.tsv",
         parameters="{cohort}/tasks/{task}/{method}/parameters.tsv",
@@ -32,7 +27,7 @@ rule tabulate_method:
     log:
         "{cohort}/logs/tabulate_method/{task}/{method}.log",
     params:
-        lambda w: PLAN[w.cohort].tabulate(w.task, w.method),
+        PLAN.job("tabulate"),
     shell:
         "{RUN}/tabulate_method.py --log {log:q} --dataset {input.dataset:q} --folds {input.folds:q}"
         " --predictions {output.predictions:q} --parameters {output.parameters:q}"
@@ -43,5 +38,5 @@ rule tabulate_method:
 rule classify:
     input:
         rules.select.input,
-        PLAN.per_classify_part(*rules.classify_folds.output),
-        PLAN.per_method(*rules.tabulate_method.output),
+        PLAN.every("classify_part", *rules.classify_folds.output),
+        PLAN.every("method", *rules.tabulate_method.output),

@@ -13,7 +13,7 @@ rule list_scans:
     log:
         "{cohort}/logs/list_scans.log",
     params:
-        lambda w: PLAN[w.cohort].list_scans(),
+        PLAN.job("list_scans"),
     shell:
         "{RUN}/list_scans.py --log {log:q} --table {output:q} <<< {params:q}"
 
@@ -23,4 +23,4 @@ rule list_scans:
 rule cohort:
     input:
         rules.mark_records.output,
-        PLAN.per_cohort(*rules.list_scans.output),
+        PLAN.every("cohort", *rules.list_scans.output),

@@ -2,20 +2,14 @@ rule explore_grid:
     input:
         dataset=rules.split_task.output.dataset,
         steps=rules.scale_folds.output.steps,
-        selections=lambda w: expand(
-            rules.select_folds.output.selections,
-            part=PLAN[w.cohort].select_parts(w.task, w.method),
-            **w,
-        ),
-        folds=lambda w: expand(
-            rules.classify_folds.output, part=PLAN[w.cohort].classify_parts(w.task, w.method), **w
-        ),
+        selections=PLAN.own("select_part", rules.select_folds.output.selections),
+        folds=PLAN.own("classify_part", *rules.classify_folds.output),
     output:
         "{cohort}/work/tasks/{task}/{method}/explored.json",
     log:
         "{cohort}/logs/explore_grid/{task}/{method}.log",
     params:
-        lambda w: PLAN[w.cohort].explore(w.task, w.method),
+        PLAN.job("explore"),
     shell:
         "{RUN}/explore_grid.py --log {log:q} --dataset {input.dataset:q} --steps {input.steps:q}"
         " --selections {input.selections:q} --folds {input.folds:q} --findings {output:q}"
@@ -30,7 +24,7 @@ rule draw_similarity:
     log:
         "{cohort}/logs/draw_similarity/{task}/{method}.log",
     params:
-        lambda w: PLAN[w.cohort].similarity(w.task, w.method),
+        PLAN.job("similarity"),
     shell:
         "{RUN}/draw_similarity.py --log {log:q} --dataset {input:q} --table {output:q}"
         " <<< {params:q}"
@@ -38,13 +32,13 @@ rule draw_similarity:
 
 rule describe_people:
     input:
-        lambda w: PLAN.per_task(rules.split_task.output.dataset, cohort=w.cohort),
+        PLAN.own("task", rules.split_task.output.dataset),
     output:
         "{cohort}/demographics.tsv",
     log:
         "{cohort}/logs/describe_people.log",
     params:
-        lambda w: PLAN[w.cohort].describe(),
+        PLAN.job("describe"),
     shell:
         "{RUN}/describe_people.py --log {log:q} --base {BASE:q} --datasets {input:q}"
         " --table {output:q} <<< {params:q}"
@@ -52,7 +46,7 @@ rule describe_people:
 
 rule rank_features:
     input:
-        lambda w: PLAN.per_method(*rules.tabulate_method.output, cohort=w.cohort),
+        PLAN.own("method", *rules.tabulate_method.output),
     output:
         "{cohort}/top_features.tsv",
         "{cohort}/top_genes.tsv",
@@ -60,19 +54,17 @@ rule rank_features:
     log:
         "{cohort}/logs/rank_features.log",
     params:
-        lambda w: PLAN[w.cohort].rank(),
+        PLAN.job("rank"),
     shell:
         "{RUN}/rank_features.py --log {log:q} --folder {wildcards.cohort:q} <<< {params:q}"
 
 
 rule evaluate_cohort:
     input:
-        lambda w: PLAN.per_modality(MODALITY_FILES["stored"], cohort=w.cohort),
-        lambda w: PLAN.per_task(
-            rules.split_task.output.classes, rules.scale_folds.output.notes, cohort=w.cohort
-        ),
-        lambda w: PLAN.per_method(*rules.tabulate_method.output, cohort=w.cohort),
-        lambda w: PLAN.per_method(*rules.explore_grid.output, cohort=w.cohort, only="is_explored"),
+        PLAN.own("modality", MODALITY_FILES["stored"]),
+        PLAN.own("task", rules.split_task.output.classes, rules.scale_folds.output.notes),
+        PLAN.own("method", *rules.tabulate_method.output),
+        PLAN.own("explored_method", *rules.explore_grid.output),
     output:
         "{cohort}/metrics.tsv",
         "{cohort}/fold_metrics.tsv",
@@ -86,7 +78,7 @@ rule evaluate_cohort:
     log:
         "{cohort}/logs/evaluate_cohort.log",
     params:
-        lambda w: PLAN[w.cohort].evaluate(),
+        PLAN.job("evaluate"),
     shell:
         "{RUN}/evaluate_cohort.py --log {log:q} --folder {wildcards.cohort:q} <<< {params:q}"
 
@@ -101,7 +93,7 @@ rule record_provenance:
     log:
         "{cohort}/logs/record_provenance.log",
     params:
-        lambda w: PLAN[w.cohort].provenance(),
+        PLAN.job("provenance"),
     shell:
         "{RUN}/record_provenance.py --log {log:q}"
         " --config {output.config:q} --versions {output.versions:q} <<< {params:q}"
@@ -110,7 +102,7 @@ rule record_provenance:
 rule evaluate:
     input:
         rules.classify.input,
-        PLAN.per_method(*rules.explore_grid.output, only="is_explored"),
-        PLAN.per_method(*rules.draw_similarity.output, only="shows_similarity"),
-        PLAN.per_cohort(*rules.describe_people.output, *rules.rank_features.output),
-        PLAN.per_cohort(*rules.evaluate_cohort.output, *rules.record_provenance.output),
+        PLAN.every("explored_method", *rules.explore_grid.output),
+        PLAN.every("drawn_method", *rules.draw_similarity.output),
+        PLAN.every("cohort", *rules.describe_people.output, *rules.rank_features.output),
+        PLAN.every("cohort", *rules.evaluate_cohort.output, *rules.record_provenance.output),

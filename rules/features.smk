@@ -3,13 +3,13 @@
 rule extract_scans:
     input:
         rules.mark_records.output,
-        lambda w: PLAN.preprocessed(PREPROCESSED, **w),
+        PLAN.own("preprocess_part", PREPROCESSED),
     output:
         "{cohort}/work/extractions/{modality}/{part}.npz",
     log:
         "{cohort}/logs/extract_scans/{modality}/{part}.log",
     params:
-        lambda w: PLAN[w.cohort].extract(w.modality, w.part),
+        PLAN.job("extract"),
     shell:
         "{RUN}/extract_scans.py --log {log:q} --base {BASE:q}"
         " --series {wildcards.cohort:q}/timeseries/{wildcards.modality:q}"
@@ -26,15 +26,14 @@ MODALITY_FILES = {
 rule collect_features:
     input:
         rules.mark_records.output,
-        extractions=lambda w: expand(
-            rules.extract_scans.output, part=PLAN[w.cohort].scan_parts(w.modality), **w
-        ),
+        pooled=PLAN.own("pooled_modality", *MODALITY_FILES.values()),
+        extractions=PLAN.own("scan_part", *rules.extract_scans.output),
     output:
         **MODALITY_FILES,
     log:
         "{cohort}/logs/collect_features/{modality}.log",
     params:
-        lambda w: PLAN[w.cohort].collect(w.modality),
+        PLAN.job("collect"),
     shell:
         "{RUN}/collect_features.py --log {log:q} --base {BASE:q}"
         " --extractions {input.extractions:q}"
@@ -53,7 +52,7 @@ rule write_derivatives:
     log:
         "{cohort}/logs/write_derivatives/{modality}.log",
     params:
-        lambda w: PLAN[w.cohort].derivatives(w.modality),
+        PLAN.job("derivatives"),
     shell:
         "{RUN}/write_derivatives.py --log {log:q} --base {BASE:q} --qc {input.qc:q}"
         " --stored {input.stored:q} --folder {output:q} <<< {params:q}"
@@ -61,13 +60,13 @@ rule write_derivatives:
 
 rule account_for_participants:
     input:
-        lambda w: expand(MODALITY_FILES["qc"], modality=PLAN[w.cohort].modalities, **w),
+        PLAN.own("modality", MODALITY_FILES["qc"]),
     output:
         "{cohort}/participants.tsv",
     log:
         "{cohort}/logs/account_for_participants.log",
     params:
-        lambda w: PLAN[w.cohort].participants(),
+        PLAN.job("participants"),
     shell:
         "{RUN}/account_for_participants.py --log {log:q} --base {BASE:q}"
         " --qc {input:q} --table {output:q} <<< {params:q}"
@@ -76,7 +75,7 @@ rule account_for_participants:
 rule features:
     input:
         rules.preprocess.input,
-        PLAN.per_scan_part(*rules.extract_scans.output),
-        PLAN.per_modality(*MODALITY_FILES.values()),
-        PLAN.per_mapped_modality(*rules.write_derivatives.output),
-        PLAN.per_cohort(*rules.account_for_participants.output),
+        PLAN.every("scan_part", *rules.extract_scans.output),
+        PLAN.every("modality", *MODALITY_FILES.values()),
+        PLAN.every("mapped_modality", *rules.write_derivatives.output),
+        PLAN.every("cohort", *rules.account_for_participants.output),

@@ -4,15 +4,13 @@ PREPROCESSED = "{cohort}/preprocess/{modality}/{part}.tsv"
 rule preprocess_scans:
     input:
         rules.mark_records.output,
-        lambda w: PLAN.preprocessed(
-            PREPROCESSED, w.cohort, PLAN[w.cohort].anatomy_of(w.modality), w.part
-        ),
+        PLAN.own("anatomy_part", PREPROCESSED),
     output:
         PREPROCESSED,
     log:
         "{cohort}/logs/preprocess_scans/{modality}/{part}.log",
     params:
-        lambda w: PLAN[w.cohort].preprocess(w.modality, w.part),
+        PLAN.job("preprocess"),
     shell:
         "{RUN}/preprocess_scans.py --log {log:q} --base {BASE:q}"
         " --pictures {wildcards.cohort:q}/qc/{wildcards.modality:q}"
@@ -22,4 +20,4 @@ rule preprocess_scans:
 rule preprocess:
     input:
         rules.cohort.input,
-        PLAN.per_preprocess_part(PREPROCESSED),
+        PLAN.every("preprocess_part", PREPROCESSED),

@@ -8,7 +8,7 @@ rule write_report:
     log:
         "{cohort}/logs/write_report.log",
     params:
-        lambda w: PLAN[w.cohort].report(),
+        PLAN.job("report"),
     shell:
         "{RUN}/write_report.py --log {log:q} --page {output:q} <<< {params:q}"
 
@@ -16,4 +16,4 @@ rule write_report:
 rule report:
     input:
         rules.evaluate.input,
-        PLAN.per_cohort(*rules.write_report.output),
+        PLAN.every("cohort", *rules.write_report.output),

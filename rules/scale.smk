@@ -8,7 +8,7 @@ rule scale_folds:
     log:
         "{cohort}/logs/scale_folds/{task}.log",
     params:
-        lambda w: PLAN[w.cohort].scale(w.task),
+        PLAN.job("scale"),
     shell:
         "{RUN}/scale_folds.py --log {log:q} --dataset {input:q}"
         " --steps {output.steps:q} --table {output.table:q} --notes {output.notes:q} <<< {params:q}"
@@ -17,4 +17,4 @@ rule scale_folds:
 rule scale:
     input:
         rules.splits.input,
-        PLAN.per_task(*rules.scale_folds.output),
+        PLAN.every("task", *rules.scale_folds.output),

@@ -8,7 +8,7 @@ rule select_folds:
     log:
         "{cohort}/logs/select_folds/{task}/{method}/{part}.log",
     params:
-        lambda w: PLAN[w.cohort].select(w.task, w.method, w.part),
+        PLAN.job("select"),
     shell:
         "{RUN}/select_folds.py --log {log:q} --dataset {input.dataset:q} --steps {input.steps:q}"
         " --selections {output.selections:q} --table {output.table:q} <<< {params:q}"
@@ -17,4 +17,4 @@ rule select_folds:
 rule select:
     input:
         rules.scale.input,
-        PLAN.per_select_part(*rules.select_folds.output),
+        PLAN.every("select_part", *rules.select_folds.output),

@@ -1,6 +1,6 @@
 rule split_task:
     input:
-        lambda w: PLAN.task_features(MODALITY_FILES["stored"], w.cohort, w.task),
+        PLAN.own("task_modality", MODALITY_FILES["stored"]),
     output:
         dataset="{cohort}/work/tasks/{task}/dataset.npz",
         splits="{cohort}/tasks/{task}/splits.tsv",
@@ -8,7 +8,7 @@ rule split_task:
     log:
         "{cohort}/logs/split_task/{task}.log",
     params:
-        lambda w: PLAN[w.cohort].split(w.task),
+        PLAN.job("split"),
     shell:
         "{RUN}/split_task.py --log {log:q} --base {BASE:q} --stored {input:q}"
         " --dataset {output.dataset:q} --splits {output.splits:q} --classes {output.classes:q}"
@@ -18,4 +18,4 @@ rule split_task:
 rule splits:
     input:
         rules.features.input,
-        PLAN.per_task(*rules.split_task.output),
+        PLAN.every("task", *rules.split_task.output),

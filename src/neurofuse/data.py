@@ -1,6 +1,6 @@
 """The core types that every layer passes around."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 Quality = Mapping[str, Any]
 """Figures by name. A text value says how the scan was treated, and is compared between classes."""
+ABSENCE = "absence"
+"""The Block that says which modalities each person lacks, where a task keeps such people."""
 
 NO_CALL = -127
 """A missing value in int8 genotypes, which cannot hold NaN."""
@@ -27,6 +29,8 @@ class Extraction:
     """Things that a person should look at, though the scan is usable."""
     series: Array | None = None
     """Time by region signals, for the kinds that have them."""
+    features: Sequence[str] = ()
+    """The values' names, if they come from the file and not from the atlas."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,8 @@ class Block:
     unit: str = ""
     nuisance: Array | None = None
     """A figure per row that the features depend on, and that each training fold removes."""
+    absent: Array | None = None
+    """Which rows lack the modality altogether, if any do. Nothing is fitted on them."""
 
     @property
     def present(self) -> Array:
@@ -46,8 +52,14 @@ class Block:
         return np.logical_not((self.values == NO_CALL if calls else np.isnan(self.values)).all(1))
 
     def rows(self, rows: Array) -> "Block":
-        nuisance = None if self.nuisance is None else self.nuisance[rows]
-        return replace(self, values=self.values[rows], nuisance=nuisance)
+        nuisance, absent = (x if x is None else x[rows] for x in (self.nuisance, self.absent))
+        return replace(self, values=self.values[rows], nuisance=nuisance, absent=absent)
+
+    def rows_or_gaps(self, rows: Array, absent: Array) -> "Block":
+        """These rows, with missing values in place of the absent ones."""
+        block = self.rows(np.where(absent, 0, rows))
+        block.values[absent] = NO_CALL if block.values.dtype == np.int8 else np.nan
+        return replace(block, absent=absent) if absent.any() else block
 
     def columns(self, columns: Array) -> "Block":
         return replace(

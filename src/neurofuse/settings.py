@@ -28,7 +28,8 @@ def _as_sequence(value: object) -> object:
 
 
 # A list in the config, where one bare value is a list of one.
-OneOrMore = Annotated[tuple[T, ...], BeforeValidator(_as_sequence), Field(min_length=1)]
+AnyNumber = Annotated[tuple[T, ...], BeforeValidator(_as_sequence)]
+OneOrMore = Annotated[AnyNumber[T], Field(min_length=1)]
 # The values of one parameter to search over. Their order in the config has no effect.
 Axis = Annotated[OneOrMore[T], AfterValidator(lambda values: tuple(sorted(set(values))))]
 # One value for all modalities, or a mapping with one for each. The tags stay out of messages.

@@ -52,7 +52,7 @@ def problems_of(config, targets=()):
         ("clinic.modalities.gm.path", "vbm/mwp1{subject}.nii", "the path matches nobody"),
         ("clinic.modalities.gm.path", "gm/mwp1{id}.nii.gz", "must hold {subject}"),
         ("clinic.modalities.csf.columns", ["ptau"], "no column 'ptau'"),
-        ("clinic.modalities.a/b", {"kind": "table", "path": "csf.tsv"}, "cannot name a file"),
+        ("clinic.modalities.a\nb", {"kind": "table", "path": "csf.tsv"}, "cannot be a name"),
         ("clinic.modalities.label", {"kind": "table", "path": "csf.tsv"}, "'label' is taken"),
         ("clinic.tasks.ad.positive", ["MCI"], "nobody has the label 'MCI'. The labels are: AD, CN"),
         ("clinic.tasks.ad.positive", ["cn"], "the label 'cn' is in two classes"),
@@ -140,7 +140,7 @@ def test_a_broken_config_file_is_explained(tmp_path, text, message):
 @pytest.mark.parametrize("visit", ["_ses-m06", "_run-2_echo-1", "_MR2"])
 def test_ids_that_name_a_visit_are_grouped_by_person(config, visit):
     edit_text(config.parent / "participants.tsv", "sub-02\t", f"sub-01{visit}\t")
-    first, second, *_ = check_study([config]).cohorts["clinic"].people
+    first, second, *_ = check_study([config]).cohorts["clinic"].people.everyone
     assert (second.id, second.person) == (f"sub-01{visit}", first.person)
 
 

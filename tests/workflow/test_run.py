@@ -163,10 +163,12 @@ def test_the_starter_config_passes_the_check_once_its_files_exist(tmp_path):
     rows = [f"{subject}\t{'AD' if row % 2 else 'CN'}" for row, subject in enumerate(PEOPLE)]
     (tmp_path / "participants.tsv").write_text("\n".join(["participant_id\tdiagnosis", *rows]))
     for subject in PEOPLE[1:]:
-        (tmp_path / "vbm" / f"mwp1{subject}.nii.gz").touch()
+        save_image(tmp_path / "vbm" / f"mwp1{subject}.nii.gz", LABELS)
+    (tmp_path / "vbm" / "mwp1sub-02.nii.gz").write_text("damaged")
     output = neurofuse("check", "study.yaml", cwd=tmp_path)
     assert "gm: 23 found, none for sub-01" in output
-    assert "task ad_vs_cn: 11 CN, 12 AD" in output
+    assert "will be left out, sub-02: mwp1sub-02.nii.gz" in output
+    assert "task ad_vs_cn: CN (n = 11), AD (n = 12)" in output
 
 
 def test_a_head_size_column_is_removed_in_the_folds_and_not_from_the_features(config):

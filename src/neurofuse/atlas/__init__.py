@@ -1,5 +1,5 @@
 """Named brain regions, on any grid."""
 
-from neurofuse.atlas.loading import Atlas, AtlasFiles, atlas_paths, load_atlas
+from neurofuse.atlas.loading import Atlas, AtlasChoice, AtlasFiles, atlas_paths, load_atlas
 
-__all__ = ["Atlas", "AtlasFiles", "atlas_paths", "load_atlas"]
+__all__ = ["Atlas", "AtlasChoice", "AtlasFiles", "atlas_paths", "load_atlas"]

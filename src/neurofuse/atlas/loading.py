@@ -1,20 +1,24 @@
 """An atlas from its label image and label table, bundled or the user's."""
 
-from collections import Counter
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
+from pydantic import BeforeValidator, model_validator
 
+from neurofuse.atlas.label_tables import read_labels
 from neurofuse.atlas.regions import Regions
+from neurofuse.atlas.warping import warped
 from neurofuse.data import Array
 from neurofuse.errors import UserError, collecting, listing, suggestion
 from neurofuse.io.grids import Grid
 from neurofuse.io.images import open_image
-from neurofuse.io.tables import Table, read_table
+from neurofuse.io.tables import read_table
 from neurofuse.paths import WORKFLOW
 from neurofuse.settings import Settings
 
@@ -25,10 +29,31 @@ _CODE_TOLERANCE = 0.01
 
 
 class AtlasFiles(Settings):
-    """A user's atlas."""
+    """A user's atlas, or a bundled one by `name`, with any transform to the scans' template."""
 
-    image: str
-    labels: str
+    image: str | None = None
+    labels: str | None = None
+    name: Literal["aal90", "aal116"] | None = None
+    space: str | None = None
+    transform: str | None = None
+
+    @model_validator(mode="after")
+    def _is_one_atlas(self) -> Self:
+        if bool(self.image and self.labels) == bool(self.name) or bool(self.image) != bool(
+            self.labels
+        ):
+            raise UserError("needs `image` and `labels`, or else the `name` of a bundled atlas.")
+        return self
+
+
+def _checked_choice(given: Any) -> Any:
+    if isinstance(given, dict | AtlasFiles):
+        return AtlasFiles.model_validate(given)
+    atlas_paths(str(given), BUNDLED_FOLDER)
+    return given
+
+
+AtlasChoice = Annotated[str | AtlasFiles, BeforeValidator(_checked_choice)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +65,9 @@ class Atlas:
     aliases: tuple[int, ...] = ()
     """A second code for each region, by which a time series may name it; or none at all."""
     bundled: bool = False
+    space: str = ""
+    """The template that it was drawn on, if that is known."""
+    transform: Path | None = None
 
     @cached_property
     def regions(self) -> Regions:
@@ -48,8 +76,12 @@ class Atlas:
         if self.bundled:
             numbering = np.zeros(256, np.uint8)
             numbering[list(self.codes)] = range(1, len(self.codes) + 1)
-            return Regions(grid, numbering[values], len(self.codes))
-        return Regions(grid, self._checked_numbers(values), len(self.codes))
+            return self.placed(Regions(grid, numbering[values], len(self.codes)))
+        return self.placed(Regions(grid, self._checked_numbers(values), len(self.codes)))
+
+    def placed(self, regions: Regions) -> Regions:
+        """Regions of the atlas's own template, in the scans' one."""
+        return warped(regions, self.transform) if self.transform else regions
 
     def _checked_numbers(self, values: Array) -> Array:
         labelled = np.flatnonzero(values)
@@ -81,10 +113,11 @@ class Atlas:
         return numbers
 
 
-def atlas_paths(choice: str | AtlasFiles, base: Path) -> tuple[Path, Path]:
-    """The label image and the label table."""
+def atlas_paths(choice: str | AtlasFiles, base: Path) -> tuple[Path, ...]:
+    """The label image, the label table and any transform."""
     if isinstance(choice, AtlasFiles):
-        return base / Path(choice.image).expanduser(), base / Path(choice.labels).expanduser()
+        own = [base / path for path in (choice.image, choice.labels, choice.transform) if path]
+        return (*atlas_paths(choice.name, base), *own) if choice.name else tuple(own)
     if choice not in BUNDLED:
         raise UserError(
             f"unknown atlas '{choice}'. {suggestion(choice, BUNDLED)} "
@@ -97,24 +130,32 @@ def load_atlas(choice: str | AtlasFiles, base: Path) -> Atlas:
     """A user's image is checked against its table at once. A bundled one is read when needed."""
     if isinstance(choice, str):
         return bundled_atlas(choice)
-    image, labels = atlas_paths(choice, base)
+    transform = base / choice.transform if choice.transform else None
+    if transform and not transform.is_file():
+        raise UserError(f"there is no {transform}. Check the path.")
+    if choice.name:
+        return bundled_atlas(choice.name, transform)
+    image, labels, *_ = atlas_paths(choice, base)
     problems: list[str] = []
-    with collecting(problems), _naming_the_file(image):
-        open_image(image)
+    in_image: list[int] = []
     with collecting(problems):
-        atlas = Atlas(image, *_read_labels(read_table(labels, "index")))
+        in_image = np.setdiff1d(np.rint(read_shared_volume(image)[1]), 0).astype(int).tolist()
+    with collecting(problems):
+        codes, names = zip(*read_labels(labels, set(in_image)), strict=True)
     if problems:
         raise UserError(*problems)
+    named = re.search(r"(?:tpl|space)-([A-Za-z0-9]+)", image.name)
+    atlas = Atlas(image, names, codes, space=choice.space or (named[1] if named else ""))
     _ = atlas.regions
-    return atlas
+    return replace(atlas, transform=transform) if transform else atlas
 
 
 @cache
-def bundled_atlas(name: str) -> Atlas:
+def bundled_atlas(name: str, transform: Path | None = None) -> Atlas:
     image, labels = atlas_paths(name, BUNDLED_FOLDER)
     table = read_table(labels, "index")
-    aliases = tuple(map(int, table.text("alias")))
-    return Atlas(image, *_read_labels(table), aliases, bundled=True)
+    codes, aliases = (tuple(map(int, table.text(column))) for column in ("index", "alias"))
+    return Atlas(image, tuple(table.text("name")), codes, aliases, True, "MNIColin27", transform)
 
 
 def read_shared_volume(path: Path) -> tuple[Grid, Array]:
@@ -133,24 +174,3 @@ def _naming_the_file(path: Path) -> Iterator[None]:
         raise UserError(f"cannot read {path}: {error.strerror}. Check the path.") from None
     except UserError as error:
         raise UserError(*error.problems) from None
-
-
-def _read_labels(table: Table) -> tuple[tuple[str, ...], tuple[int, ...]]:
-    """Names and codes in the order of the codes, without the background."""
-    indices = table.numbers(["index"])[:, 0]
-    rows = list(zip(indices.tolist(), table.text("name"), table.lines, strict=True))
-    if bad := [line for index, _, line in rows if not index.is_integer()]:
-        raise UserError(f"{table.path}: 'index' is no whole number on row {listing(bad)}.")
-    rows = sorted(row for row in rows if row[0] != 0)
-    names, codes = tuple(name for _, name, _ in rows), tuple(int(index) for index, _, _ in rows)
-    problems = [] if rows else [f"{table.path} names no region. List one per row."]
-    if blank := [line for _, name, line in rows if not name]:
-        problems.append(f"{table.path}: 'name' is empty on row {listing(blank)}. Fill it in.")
-    for column, cells in (("index", codes), ("name", names)):
-        if repeated := [cell for cell, n in Counter(cells).items() if cell and n > 1]:
-            problems.append(
-                f"{table.path}: duplicate {column}: {listing(repeated)}. Give each region its own."
-            )
-    if problems:
-        raise UserError(*problems)
-    return names, codes

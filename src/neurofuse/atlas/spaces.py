@@ -21,12 +21,24 @@ def is_mni(space: str) -> bool:
     return space.lower() == "mni" or space.lower().startswith(_ADULT_MNI)
 
 
+def template_note(atlas: Atlas, space: str) -> str:
+    """If the atlas and the scans name different templates, and no transform joins them."""
+    if atlas.transform or {atlas.space.lower(), space.lower()} & {"", "mni"}:
+        return ""
+    if atlas.space.lower() == space.lower():
+        return ""
+    return (
+        f"The atlas was drawn on {atlas.space} and the scans are in {space}, so regions may lie "
+        "a few millimetres off. The atlas's `transform` can correct that."
+    )
+
+
 @lru_cache(maxsize=8)
 def whole_brain_atlas(atlas: Atlas, space: str) -> Atlas:
     """AAL-116, however few regions `atlas` has, unless `atlas` belongs to another template."""
     aal = bundled_atlas("aal116")
     if atlas.bundled:
-        return aal
+        return bundled_atlas("aal116", atlas.transform) if atlas.transform else aal
     if not is_mni(space):
         return atlas
     positions = atlas.regions.grid.centres(atlas.regions.voxels)

@@ -87,25 +87,34 @@ def demo(
 
 @app.command()
 def init(
-    path: Annotated[Path, typer.Argument(help="The file to write, or its folder.")] = Path(),
+    folder: Annotated[
+        Path, typer.Argument(help="The folder that holds the study's data.")
+    ] = Path(),
+    out: Annotated[Path, typer.Option(help="The config file to write.")] = Path("study.yaml"),
 ) -> None:
-    """Write a commented starter config."""
-    from neurofuse.paths import WORKFLOW
+    """Look at a folder, and write a commented config for what it holds."""
+    from neurofuse.discovery.draft import drafted_config
 
-    config = path if path.suffix.lower() in {".yaml", ".yml"} else path / "study.yaml"
     with _plain_errors():
-        if config.exists():
-            raise UserError(f"{config} exists already. Name another file.")
-        config.parent.mkdir(parents=True, exist_ok=True)
-        config.write_bytes((WORKFLOW / "config" / "starter.yaml").read_bytes())
-    print(f"Wrote {config}. Edit it, then run: neurofuse check {config}")
+        if out.exists():
+            raise UserError(f"{out} exists already. Name another file with --out.")
+        text, summary = drafted_config(folder, out.parent)
+        out.parent.mkdir(parents=True, exist_ok=True)
+        out.write_text(text, encoding="utf-8")
+    print(f"{summary}\nWrote {out}. Read it through, then run: neurofuse check {out}")
 
 
 @app.command()
 def check(config: Config) -> None:
-    """List every problem in a study, without computing anything."""
-    from neurofuse.cli.overview import print_overview
-    from neurofuse.plan.study import check_study
+    """Show who has what, and list every problem. It reads tables and headers alone."""
+    from neurofuse.cli.overview import overview
+    from neurofuse.plan.study import survey_study
 
     with _plain_errors():
-        print_overview(check_study([config]))
+        problems: list[str] = []
+        study = survey_study([config], {}, problems)
+        for survey in study.cohorts.values():
+            print(*overview(survey, problems), sep="\n", flush=True)
+        if problems or study.small_classes:
+            raise UserError(*problems, *study.small_classes)
+    print("No problems found.")

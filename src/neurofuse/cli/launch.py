@@ -45,7 +45,7 @@ def run_study(config: Path, arguments: Sequence[str], cores: str) -> int:
     status, last_lines = _run_with_progress(command)
     if status != 0:
         raise UserError(*recorded_failures(study.results) or [_explanation(last_lines, config)])
-    print_summary([study.results / name for name in study.cohorts], stages_reached(stages))
+    print_summary(study.folders, stages_reached(stages))
     return 0
 
 

@@ -1,32 +1,55 @@
-"""What `neurofuse check` shows of a study that has no problems."""
+"""What `neurofuse check` shows: who has what, and which scans' headers are already at fault."""
 
 from collections import Counter
+from collections.abc import Iterator
 
-from neurofuse.cohort.people import task_classes
-from neurofuse.errors import listing
-from neurofuse.plan.study import CheckedStudy
+from neurofuse.cohort.classes import task_classes
+from neurofuse.cohort.survey import Survey
+from neurofuse.errors import UnusableScan, listing
+from neurofuse.features.image import ImageKind
+from neurofuse.io.images import open_image
 
 
-def print_overview(study: CheckedStudy) -> None:
-    for name, survey in study.cohorts.items():
-        print(f"{name}: {len(survey.ids)} participants")
-        for modality, present in survey.present.items():
-            absent = [id_ for id_ in survey.ids if id_ not in present]
-            print(f"  {modality}: {len(present)} found" + _without(absent))
-        labels = {person.label for person in survey.people}
-        for task, members in survey.members.items():
-            classes, class_of = task_classes(survey.settings.tasks[task], labels)
-            counts = Counter(classes[class_of[person.label]] for person in members)
-            print(f"  task {task}: " + ", ".join(f"{counts[c]} {c}" for c in classes))
-        used = {x for task in survey.settings.tasks.values() for x in task_classes(task, labels)[1]}
-        unused = Counter(p.label for p in survey.people if p.label not in used and not p.excluded)
-        if unused and survey.members:
-            named = (
-                f"{n} labelled {x}" if x else f"{n} unlabelled" for x, n in sorted(unused.items())
+def overview(survey: Survey, problems: list[str]) -> Iterator[str]:
+    """The lines to show. Too many faulty headers are added to the problems."""
+    left_out = len(survey.people.everyone) - len(survey.ids)
+    yield f"{survey.name}: {len(survey.ids)} participants" + f", {left_out} excluded" * bool(
+        left_out
+    )
+    for modality, present in survey.present.items():
+        absent = [id_ for id_ in survey.ids if id_ not in present]
+        yield f"  {modality}: {len(present)} found" + f", none for {listing(absent, 5)}" * bool(
+            absent
+        )
+        yield from (f"    {note}" for note in survey.notes.get(modality, ()))
+        faults = _header_faults(survey, modality)
+        yield from (f"    will be left out, {key}: {faults[key]}" for key in list(faults)[:5])
+        yield from [f"    and {len(faults) - 5} more"] * (len(faults) > 5)
+        if len(faults) > survey.settings.max_excluded * len(survey.scans.get(modality, ())):
+            problems.append(
+                f"cohorts.{survey.name}.modalities.{modality}: {len(faults)} scans have a faulty "
+                "header, which is more than max_excluded allows. Put them right."
             )
-            print(f"  in no task: {listing(named, 20)}")
-    print("No problems found. Images are not opened until the run.")
+    used = set()
+    for task, members in survey.members.items():
+        classes, class_of = task_classes(survey.settings.tasks[task], survey.people.labels)
+        counts = Counter(classes[class_of[person.label]] for person in members)
+        used |= set(class_of)
+        yield f"  task {task}: " + ", ".join(f"{name} (n = {counts[name]})" for name in classes)
+    unused = Counter(person.label for person in survey.people.included if person.label not in used)
+    if unused and survey.members:
+        named = (f"{n} labelled {x}" if x else f"{n} unlabelled" for x, n in sorted(unused.items()))
+        yield f"  in no task: {listing(named, 20)}"
 
 
-def _without(ids: list[str]) -> str:
-    return f", none for {listing(ids, 5)}" if ids else ""
+def _header_faults(survey: Survey, modality: str) -> dict[str, str]:
+    faults: dict[str, str] = {}
+    if not isinstance(survey.settings.all_kinds[modality], ImageKind):
+        return faults
+    for key, roles in survey.scans.get(modality, {}).items():
+        try:
+            if not (path := survey.base / roles["path"]).is_dir():
+                open_image(path)
+        except (UnusableScan, OSError) as error:
+            faults[key] = str(error)
+    return faults

@@ -1,7 +1,7 @@
 """Ids that differ between two sources only in how they are written."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from neurofuse.errors import UserError, listing
 
@@ -14,6 +14,16 @@ def refuse_near_misses(unmatched: Iterable[str], unclaimed: Iterable[str], sourc
         raise UserError(
             f"ids are written differently in the participants table and in {source}: "
             f"{listing(pairs, 100)}. Write them the same way in both."
+        )
+
+
+def refuse_strangers(wanted: Sequence[str], listed: Sequence[str], source: str) -> None:
+    """A further table must list some of the participants, and spell their ids as theirs does."""
+    refuse_near_misses(sorted(set(wanted) - set(listed)), set(listed) - set(wanted), source)
+    if wanted and set(wanted).isdisjoint(listed):
+        raise UserError(
+            f"{source} matches nobody: it lists {listing(listed, 3) or 'no id'}, and the "
+            f"participants table lists {listing(wanted, 3)}. Check `id`."
         )
 
 

@@ -1,37 +1,46 @@
 """Everything that can be known about a cohort before computing, and all that is wrong with it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
-from neurofuse.atlas import atlas_paths, load_atlas
-from neurofuse.cohort.ids import refuse_near_misses
-from neurofuse.cohort.people import Participant, read_people, task_classes
-from neurofuse.cohort.scans import Roles, find_scans, located, shared_roles
-from neurofuse.cohort.variables import read_facts, read_variables
-from neurofuse.config.study import Cohort
-from neurofuse.data import Block
-from neurofuse.errors import UserError, collecting, listing
+from neurofuse.atlas import AtlasChoice, atlas_paths, load_atlas
+from neurofuse.atlas.spaces import template_note
+from neurofuse.cohort.classes import task_classes
+from neurofuse.cohort.leaks import refuse_label_columns
+from neurofuse.cohort.patterns import Folders
+from neurofuse.cohort.people import Participant, People, read_people
+from neurofuse.cohort.scans import Roles, entities_of, find_scans, located, owner, shared_roles
+from neurofuse.cohort.table_rows import matched_rows
+from neurofuse.cohort.variables import facts_of, variables_of
+from neurofuse.config.participants import PeopleSource
+from neurofuse.config.study import Cohort, Study
+from neurofuse.errors import collecting
 from neurofuse.features.base import CohortKind, ScanKind
-from neurofuse.io.cells import spelling_key
+from neurofuse.features.image import ImageKind
 from neurofuse.splits import class_size_problems
 
 
 @dataclass
 class Survey:
+    name: str
     settings: Cohort
     base: Path
-    people: Sequence[Participant]
+    source: PeopleSource
+    people: People
     scans: dict[str, Mapping[str, Roles]] = field(default_factory=dict)
-    """By modality and id, for the kinds with a file per participant."""
+    """By modality and scan key, for the kinds with a file per participant."""
+    rows: dict[str, Mapping[str, int]] = field(default_factory=dict)
+    """By modality and id, for the kinds with one file."""
     present: dict[str, set[str]] = field(default_factory=dict)
     """By modality, the ids that have a file or a row."""
+    notes: dict[str, list[str]] = field(default_factory=dict)
+    """By modality, what a reader of the results should know."""
     members: dict[str, list[Participant]] = field(default_factory=dict)
-    """By task, those with one of its labels and all of its modalities."""
+    """By task, those with one of its labels and the modalities that it needs."""
     variables: dict[str, dict[str, float | str]] = field(default_factory=dict)
     """The `demographics`, by column and id."""
     facts: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
@@ -39,105 +48,96 @@ class Survey:
 
     @cached_property
     def ids(self) -> list[str]:
-        return [person.id for person in self.people if not person.excluded]
+        return [person.id for person in self.people.included]
 
-    def enrol(self, task: str) -> list[str]:
-        """Find the task's members, and say which classes are too small."""
-        classes, class_of = task_classes(self.settings.tasks[task], {p.label for p in self.people})
-        needed = [self.present[m] for m in self.settings.task_modalities(task) if m in self.present]
-        self.members[task] = members = [
-            person
-            for person in self.people
-            if person.label in class_of and not person.excluded
-            if all(person.id in ids for ids in needed)
-        ]
-        labels = np.array([class_of[person.label] for person in members], int)
-        persons = np.array([person.person for person in members])
-        return class_size_problems(labels, persons, classes, self.settings.validation)
+    def atlas(self, modality: str) -> AtlasChoice:
+        return getattr(self.settings.all_kinds[modality], "atlas", None) or self.settings.atlas
 
     def input_files(self) -> list[Path]:
         cohort, base = self.settings, self.base
+        if not (table := cohort.participants):
+            return []
         roles = [shared_roles(kind, base) for kind in cohort.modalities.values()]
         roles += [files for scans in self.scans.values() for files in scans.values()]
-        paths = [cohort.participants.path, *(path for files in roles for path in files.values())]
-        return [*(base / path for path in paths), *atlas_paths(cohort.atlas, base)]
+        paths = [table.path, *(t.path for t in table.join)]
+        paths += [p for own in roles for p in own.values()]
+        atlases = [path for m in cohort.modalities for path in atlas_paths(self.atlas(m), base)]
+        return [*(base / path for path in paths), *atlases]
+
+    def look_at_files(self, problems: list[str]) -> None:
+        cohort, folders = self.settings, Folders(self.base)
+        for modality, kind in cohort.all_kinds.items():
+            key = f"cohorts.{self.name}.{'modalities.' * (modality in cohort.modalities)}{modality}"
+            if self.ids and (columns := kind.participant_columns()):
+                with collecting(problems, key):
+                    self.facts[modality] = facts_of(self.people, columns)
+            if isinstance(kind, CohortKind):
+                with collecting(problems, key):
+                    self._look_at_rows(modality, kind)
+            elif isinstance(kind, ScanKind):
+                with collecting(problems, key):
+                    self.scans[modality] = (
+                        find_scans(kind, self.people, folders) if self.ids else {}
+                    )
+                    self.present[modality] = set(map(owner, self.scans[modality]))
+                self._check_atlas(modality, kind, problems, key)
+
+    def look_at_tasks(self, problems: list[str], small_classes: list[str]) -> None:
+        where = f"cohorts.{self.name}"
+        if self.ids and self.settings.demographics:
+            with collecting(problems, f"{where}.demographics"):
+                self.variables = variables_of(self.people, self.settings.demographics)
+        if any(self.people.labels):
+            for task in self.settings.tasks:
+                with collecting(problems, key := f"{where}.tasks.{task}"):
+                    small_classes += [f"{key}: {problem}" for problem in self._enrol(task)]
+        elif self.settings.tasks and self.ids and not any(".participants: " in p for p in problems):
+            problems.append(
+                f"{where}.participants.label: name the column that holds the diagnosis."
+            )
+
+    def _look_at_rows(self, modality: str, kind: CohortKind) -> None:
+        rows, row_of = matched_rows(kind, self.people, self.base, preview=True)
+        self.rows[modality], self.present[modality] = row_of, set(row_of)
+        if rows.block and row_of:
+            own = rows.block.rows(np.array(list(row_of.values())))
+            self.present[modality] = set(np.array(list(row_of))[own.present].tolist())
+            label_of = {person.id: person.label for person in self.people.included}
+            column = getattr(self.settings.participants, "label", None) or ""
+            refuse_label_columns(own, np.array([label_of[id_] for id_ in row_of]), column)
+
+    def _check_atlas(self, modality: str, kind: ScanKind, problems: list[str], key: str) -> None:
+        atlas = None
+        with collecting(problems, key if kind.atlas else "atlas"):
+            atlas = load_atlas(self.atlas(modality), self.base)
+        if atlas is None:
+            return
+        with collecting(problems, key):
+            kind.check(located(shared_roles(kind, self.base), self.base), atlas)
+        if isinstance(kind, ImageKind) and (scans := self.scans.get(modality)):
+            named = entities_of(next(iter(scans.values()))["path"]).get("space", "mni")
+            space = named if kind.template == "mni" else kind.template
+            self.notes[modality] = list(filter(None, [template_note(atlas, space)]))
+
+    def _enrol(self, task: str) -> list[str]:
+        """Find the task's members, and say which classes are too small."""
+        cohort = self.settings
+        classes, class_of = task_classes(cohort.tasks[task], self.people.labels)
+        needed = [self.present[m] for m in cohort.task_modalities(task) if m in self.present]
+        enough = any if cohort.missing_modalities == "keep" and needed else all
+        self.members[task] = members = [
+            person
+            for person in self.people.included
+            if person.label in class_of and enough(person.id in ids for ids in needed)
+        ]
+        labels = np.array([class_of[person.label] for person in members], int)
+        persons = np.array([person.person for person in members])
+        return class_size_problems(labels, persons, classes, cohort.validation)
 
 
-def survey_cohort(
-    name: str, cohort: Cohort, base: Path, problems: list[str], small_classes: list[str]
-) -> Survey:
-    """Look at the tables and the folders. Classes that are too small stop only the tasks."""
-    where = f"cohorts.{name}"
-    found: list[str] = []
-    survey = Survey(cohort, base, read_people(cohort.participants, base, found))
-    problems += [f"{where}.participants: {problem}" for problem in found]
-    if survey.people and cohort.demographics:
-        with collecting(problems, f"{where}.demographics"):
-            survey.variables = read_variables(cohort.participants, base, cohort.demographics)
-    atlas = None
-    with collecting(problems, "atlas"):
-        atlas = load_atlas(cohort.atlas, base)
-    for modality, kind in cohort.all_kinds.items():
-        shared = located(shared_roles(kind, base), base)
-        key = f"{where}.{'modalities.' * (modality in cohort.modalities)}{modality}"
-        if survey.people and (columns := kind.participant_columns()):
-            with collecting(problems, key):
-                survey.facts[modality] = read_facts(cohort.participants, base, columns)
-        if isinstance(kind, CohortKind):
-            with collecting(problems, key):
-                rows = kind.preview(shared, survey.ids)
-                survey.present[modality] = _matching_ids(
-                    survey, [*rows.ids, *rows.others], kind.path
-                )
-                if rows.block:
-                    survey.present[modality] &= set(compress(rows.ids, rows.block.present))
-                    _refuse_label_columns(survey, rows.ids, rows.block)
-        elif isinstance(kind, ScanKind):
-            with collecting(problems, key):
-                survey.scans[modality] = find_scans(kind, survey.ids, base)
-                survey.present[modality] = set(survey.scans[modality])
-            with collecting(problems, key):
-                if atlas:
-                    kind.check(shared, atlas)
-    if any(person.label for person in survey.people):
-        for task in cohort.tasks:
-            with collecting(problems, key := f"{where}.tasks.{task}"):
-                small_classes += [f"{key}: {problem}" for problem in survey.enrol(task)]
-    elif cohort.tasks and not found:
-        problems.append(f"{where}.participants.label: name the column that holds the diagnosis.")
-    return survey
-
-
-def _matching_ids(survey: Survey, listed: Sequence[str], source: str) -> set[str]:
-    matching = set(survey.ids) & set(listed)
-    unclaimed = set(listed) - {person.id for person in survey.people}
-    refuse_near_misses([id_ for id_ in survey.ids if id_ not in matching], unclaimed, source)
-    if survey.ids and not matching:
-        raise UserError(
-            f"{source} matches nobody: it lists {listing(listed, 3) or 'no id'}, and the "
-            f"participants table lists {listing(survey.ids, 3)}. Check `id`."
-        )
-    return matching
-
-
-def _refuse_label_columns(survey: Survey, ids: Sequence[str], block: Block) -> None:
-    """A feature that is the diagnosis, under any name or coding, would give a perfect score."""
-    label_of = {person.id: person.label for person in survey.people}
-    labels = np.array([label_of.get(id_, "") for id_ in ids])
-    names, counts = np.unique(labels[labels != ""], return_counts=True)
-    label_column = spelling_key(survey.settings.participants.label or "")
-    leaking = np.array([spelling_key(name) == label_column for name in block.features])
-    # With fewer people, a true feature could follow the label by chance.
-    if np.count_nonzero(counts >= 10) >= 2:
-        lows, highs = (
-            np.array([extreme.reduce(block.values[labels == name]) for name in names])
-            for extreme in (np.fmin, np.fmax)
-        )
-        seen = np.array([(~np.isnan(block.values[labels == name])).sum(0) for name in names])
-        set_by_label = ~(lows < highs).any(axis=0) & (np.count_nonzero(seen >= 5, axis=0) >= 2)
-        leaking |= set_by_label & (np.fmin.reduce(lows) < np.fmax.reduce(highs))
-    if leaking.any():
-        raise UserError(
-            f"the column {listing(block.features[leaking])} is the label, or a copy of it. "
-            "Leave it out with `drop`, or list the features under `columns`."
-        )
+def start_survey(name: str, study: Study, base: Path, problems: list[str]) -> Survey:
+    cohort, source, found = study.cohorts[name], study.people_of(name), list[str]()
+    people = read_people(source, base, found)
+    if not cohort.pool:  # A pool's problems are those of its cohorts, which report them.
+        problems += [f"cohorts.{name}.participants: {problem}" for problem in found]
+    return Survey(name, cohort, base, source, people)

@@ -2,51 +2,33 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 
-from neurofuse.cohort.people import one_spelling
-from neurofuse.config.study import ParticipantsTable
+from neurofuse.cohort.people import People
 from neurofuse.errors import UserError, collecting
-from neurofuse.io.cells import NotNumeric, parse_numbers, spelling_key
-from neurofuse.io.tables import Table, read_table
+from neurofuse.io.cells import NotNumeric, one_spelling, parse_numbers, spelling_key
+from neurofuse.io.tables import Table
 
 _ALWAYS_CATEGORICAL = re.compile(r"^(site|cent(er|re)|scanner|batch)([ _]?id)?$", re.IGNORECASE)
 
 
-def read_facts(
-    settings: ParticipantsTable, base: Path, columns: Mapping[str, str]
-) -> dict[str, dict[str, float]]:
+def facts_of(people: People, columns: Mapping[str, str]) -> dict[str, dict[str, float]]:
     """By id and role: the number in that role's column, or NaN."""
-    table = _included(settings, base)
-    rows = zip(table.text(settings.id), table.numbers(list(columns.values())).tolist(), strict=True)
-    return {id_: dict(zip(columns, row, strict=True)) for id_, row in rows}
+    rows = zip(people.included, people.table.numbers(list(columns.values())).tolist(), strict=True)
+    return {person.id: dict(zip(columns, row, strict=True)) for person, row in rows}
 
 
-def read_variables(
-    settings: ParticipantsTable, base: Path, columns: Sequence[str]
-) -> dict[str, dict[str, float | str]]:
+def variables_of(people: People, columns: Sequence[str]) -> dict[str, dict[str, float | str]]:
     """By column and id: floats for a measurement, and text for a category."""
-    table = _included(settings, base)
-    problems: list[str] = []
-    variables = {}
+    ids, problems, variables = [person.id for person in people.included], list[str](), {}
     for column in columns:
         with collecting(problems):
-            variables[column] = dict(
-                zip(
-                    table.text(settings.id),
-                    _values(table, column, settings.categorical),
-                    strict=True,
-                )
-            )
+            values = _values(people.table, column, people.categorical)
+            variables[column] = dict(zip(ids, values, strict=True))
     if problems:
         raise UserError(*problems)
     return variables
-
-
-def _included(settings: ParticipantsTable, base: Path) -> Table:
-    return read_table(base / settings.path, settings.id).without(settings.id, settings.exclude)
 
 
 def _values(table: Table, column: str, categorical: Sequence[str]) -> Sequence[float | str]:

@@ -1,33 +1,32 @@
 """Field types that several sections of the config share."""
 
-import re
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, SerializeAsAny
 
-from neurofuse.atlas import AtlasFiles
-from neurofuse.errors import UserError, listing, suggestion
+from neurofuse.config.layouts import with_layout
+from neurofuse.errors import UserError, listing
 from neurofuse.features import KINDS
 from neurofuse.features.base import Kind
+from neurofuse.io.names import file_name
 
-_BUNDLED_ATLASES = ("aal90", "aal116")
+_MOST_BYTES = 80
 
 
-def _usable_as_folder(name: str) -> str:
-    if not re.fullmatch(r"\w([\w .()-]{0,78}[\w)])?", name):
-        raise UserError(
-            f"'{name}' cannot name a file or folder. "
-            "Use up to 80 letters, digits, spaces, dots, dashes and underscores."
-        )
+def _usable_as_name(name: str) -> str:
+    if not name.strip() or not name.isprintable() or len(file_name(name).encode()) > _MOST_BYTES:
+        raise UserError(f"'{name}' cannot be a name. Use up to about 40 printable characters.")
     return name
 
 
 def _modality(given: Any) -> Any:
     if isinstance(given, Kind):
         return given
-    if not isinstance(given, dict) or "kind" not in given:
-        raise UserError(f"needs `kind` and `path`. The kinds are {listing(KINDS, 20)}.")
-    return KINDS.named(str(given["kind"])).model_validate(given)
+    if not isinstance(given, dict) or "kind" not in (keys := with_layout(given)):
+        raise UserError(
+            f"needs `kind` and `path`, or a `layout`. The kinds are {listing(KINDS, 20)}."
+        )
+    return KINDS.named(str(keys["kind"])).model_validate(keys)
 
 
 def _anatomy(given: Any) -> Any:
@@ -35,18 +34,6 @@ def _anatomy(given: Any) -> Any:
     return _modality({**keys, "kind": "t1w"} if isinstance(keys, dict) else keys)
 
 
-def _atlas(given: Any) -> Any:
-    if isinstance(given, dict | AtlasFiles):
-        return AtlasFiles.model_validate(given)
-    if given not in _BUNDLED_ATLASES:
-        raise UserError(
-            f"unknown atlas '{given}'. {suggestion(str(given), _BUNDLED_ATLASES)} "
-            "Give your own as {image: ..., labels: ...}."
-        )
-    return given
-
-
-Name = Annotated[str, AfterValidator(_usable_as_folder)]
+Name = Annotated[str, AfterValidator(_usable_as_name)]
 Modality = Annotated[SerializeAsAny[Kind], BeforeValidator(_modality)]
 AnatomyChoice = Annotated[SerializeAsAny[Kind], BeforeValidator(_anatomy)]
-AtlasChoice = Annotated[str | AtlasFiles, BeforeValidator(_atlas)]

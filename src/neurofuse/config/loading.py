@@ -11,9 +11,10 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from neurofuse.config.study import PARTICIPANT_COLUMNS, Cohort, Study, merged
-from neurofuse.config.yaml_file import read_yaml
-from neurofuse.errors import collecting, listing, suggestion
+from neurofuse.config.study import PARTICIPANT_COLUMNS, SITE, Cohort, Study
+from neurofuse.config.yaml_file import merged, read_yaml
+from neurofuse.data import ABSENCE
+from neurofuse.errors import UserError, collecting, listing, suggestion
 
 Location = tuple[str | int, ...]
 _MOST_ROUNDS = 100
@@ -29,11 +30,41 @@ def load_study(
     given = reduce(merged, [*map(read_yaml, files), dict(overrides)])
     found: list[str] = []
     study = _valid_part(deepcopy(given), found)
-    for name, cohort in study.cohorts.items() if study else ():
-        declared = list(given["cohorts"][name]["modalities"])
-        found += [f"cohorts.{name}.{problem}" for problem in _cross_references(cohort, declared)]
+    for name, cohort in list(study.cohorts.items()) if study else ():
+        assert study
+        if cohort.pool:
+            del study.cohorts[name]
+            with collecting(found, f"cohorts.{name}.pool"):
+                study.cohorts[name] = _with_pooled_modalities(cohort, study, given["cohorts"])
+        if own := study.cohorts.get(name):
+            declared = list(given["cohorts"][name].get("modalities") or own.modalities)
+            found += [f"cohorts.{name}.{problem}" for problem in _cross_references(own, declared)]
+    folded = Counter(name.casefold() for name in (study.cohorts if study else ()))
+    found += [
+        f"cohorts: '{name}' appears twice. Rename one." for name in folded if folded[name] > 1
+    ]
     problems += [f"{files[0].name}: {problem}" for problem in found]
     return study
+
+
+def _with_pooled_modalities(pool: Cohort, study: Study, declared: Mapping[str, Any]) -> Cohort:
+    """A pool has the modalities that all its cohorts have, with the first one's settings."""
+    plain = [
+        name for name, keys in declared.items() if not (isinstance(keys, dict) and "pool" in keys)
+    ]
+    for name in (name for name in pool.pool or () if name not in plain):
+        raise UserError(f"'{name}' is no cohort with files of its own. {suggestion(name, plain)}")
+    if len(set(pool.pool or ())) < len(pool.pool or ()):
+        raise UserError("names a cohort twice.")
+    if not set(pool.pool or ()) <= set(study.cohorts):
+        raise UserError  # That cohort's own problems have been reported.
+    first, *others = (study.cohorts[name] for name in pool.pool or ())
+    shared = {
+        m: kind for m, kind in first.modalities.items() if all(m in o.modalities for o in others)
+    }
+    if not shared:
+        raise UserError("its cohorts share no modality. Give the same one the same name in each.")
+    return pool.model_copy(update={"modalities": shared})
 
 
 def _valid_part(given: dict[str, Any], problems: list[str]) -> Study | None:
@@ -48,7 +79,7 @@ def _valid_part(given: dict[str, Any], problems: list[str]) -> Study | None:
         for details in errors:
             location = _location(details)
             path = _existing_path(given, location)
-            follows_removal = details["type"] in {"missing", "too_short"} and any(
+            follows_removal = details["type"] in {"missing", "too_short", "incomplete"} and any(
                 gone[: len(path)] == path for gone in removed
             )
             if not follows_removal and (path not in faulty or details["type"] == "missing"):
@@ -90,10 +121,11 @@ def _message(details: ErrorDetails) -> str:
     if kind == "missing":
         return "this key is required. Add it."
     if kind == "too_short":
-        return "is empty. Add at least one entry."
+        least = details["ctx"]["min_length"]
+        return "is empty. Add at least one entry." if least == 1 else f"needs {least} entries."
     if kind == "too_long":
         return f"may have at most {details['ctx']['max_length']} entries."
-    if kind in {"value_error", "unknown_key"}:
+    if kind in {"value_error", "unknown_key", "incomplete"}:
         return message.removeprefix("Value error, ")
     if kind in {"model_type", "dict_type"}:
         message = "Input should be keys with values"
@@ -113,9 +145,9 @@ def _cross_references(cohort: Cohort, declared: Sequence[str]) -> list[str]:
         if modality not in declared
     ]
     problems += [
-        f"modalities: '{name}' is taken by a column of participants.tsv. Choose another name."
+        f"modalities: '{name}' is taken by neurofuse's own tables. Choose another name."
         for name in declared
-        if name in PARTICIPANT_COLUMNS
+        if name in (*PARTICIPANT_COLUMNS, SITE, ABSENCE)
     ]
     # Folders that differ only in case are one folder on macOS and Windows.
     titles = [entry.title for entry in cohort.methods]

@@ -10,7 +10,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, create_model, field
 from neurofuse.classification import CLASSIFIERS
 from neurofuse.classification.base import Classifier
 from neurofuse.config.fields import Name
+from neurofuse.data import ABSENCE
 from neurofuse.errors import UserError, suggestion
+from neurofuse.io.names import is_too_long
 from neurofuse.metrics import Criterion
 from neurofuse.search.landscape import flat_candidates
 from neurofuse.search.nested import Method
@@ -19,6 +21,7 @@ from neurofuse.selection.base import Selector
 from neurofuse.settings import OneOrMore, Settings
 
 MOST_GRID_POINTS = 10_000
+_MOST_FOR_ALL_SUBSETS = 10
 
 
 def _checked_grids(grids: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
@@ -52,6 +55,13 @@ class MethodEntry(Settings):
         SELECTORS.named(selector)
         CLASSIFIERS.named(classifier).model_validate({})  # It may need a package that is absent.
         return method
+
+    @field_validator("name")
+    @classmethod
+    def _is_no_subset(cls, name: str | None) -> str | None:
+        if name and "@" in name:
+            raise UserError("may not hold @, which marks a subset of modalities.")
+        return name
 
     @property
     def title(self) -> str:
@@ -124,9 +134,19 @@ def analyses_of(
                 "List fewer values under `grids`."
             )
         suffix = "" if len(subset) == len(modalities) else "@" + "+".join(subset)
+        if is_too_long(entry.title + suffix):
+            raise UserError(
+                f"'{entry.title + suffix}' is too long for a folder. Shorten the names."
+            )
         analyses.append(Analysis(entry.title + suffix, entry, subset, method))
     _check_experiments(analyses[0])
     return analyses
+
+
+def absence_baseline() -> Analysis:
+    """Whether lacking a modality is enough to predict the label."""
+    entry = MethodEntry(method="none-svm")
+    return Analysis(f"{entry.title}@{ABSENCE}", entry, (ABSENCE,), Method(*entry.plugins({})))
 
 
 def _check_experiments(analysis: Analysis) -> None:
@@ -143,6 +163,10 @@ def _check_experiments(analysis: Analysis) -> None:
 
 
 def _subsets(entry: MethodEntry, modalities: Sequence[str]) -> list[tuple[str, ...]]:
+    if "all" in (entry.subsets or ()) and len(modalities) > _MOST_FOR_ALL_SUBSETS:
+        raise UserError(
+            f"`subsets: all` takes up to {_MOST_FOR_ALL_SUBSETS} modalities. List some."
+        )
     subsets = [tuple(modalities)]
     for wanted in entry.subsets or ():
         if wanted in ("each", "all"):

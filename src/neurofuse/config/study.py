@@ -1,34 +1,36 @@
 """A study's config: its cohorts, with their participants, modalities and tasks."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
+from pydantic_core import PydanticCustomError
 
-from neurofuse.config.fields import AnatomyChoice, AtlasChoice, Modality, Name
-from neurofuse.config.methods import Analysis, Grids, MethodChoice, MethodEntry, analyses_of
+from neurofuse.atlas import AtlasChoice
+from neurofuse.config.fields import AnatomyChoice, Modality, Name
+from neurofuse.config.methods import (
+    Analysis,
+    Grids,
+    MethodChoice,
+    MethodEntry,
+    absence_baseline,
+    analyses_of,
+)
+from neurofuse.config.participants import ParticipantsTable, Pool
+from neurofuse.config.yaml_file import merged
 from neurofuse.errors import UserError
 from neurofuse.features.base import Kind
 from neurofuse.io.cells import spelling_key
 from neurofuse.metrics import Criterion
-from neurofuse.settings import Count, OneOrMore, Settings, Share
+from neurofuse.settings import AnyNumber, Count, OneOrMore, Settings, Share
 from neurofuse.splits import Folds
 
 PARTICIPANT_COLUMNS = ("participant_id", "label", "included", "reason")
+SITE = "site"
 DEFAULT_METHODS = ("none-svm", "none-mksvm", "group_lasso-mksvm", "mfcc-mksvm")
 
 
 class Validation(Folds):
     criterion: Criterion = "correlation"
-
-
-class ParticipantsTable(Settings):
-    path: str
-    id: str = "participant_id"
-    label: str | None = None
-    person: str | None = None
-    exclude: OneOrMore[str] | tuple[()] = ()
-    categorical: OneOrMore[str] | tuple[()] = ()
 
 
 class Task(Settings):
@@ -69,20 +71,28 @@ class Shared(Settings):
     validation: Validation = Field(default_factory=Validation)
     grids: Grids = {}  # noqa: RUF012
     max_excluded: Share = 0.2
-    demographics: OneOrMore[str] | tuple[()] = ()
+    demographics: AnyNumber[str] = ()
     top: Count = 15
+    missing_modalities: Literal["drop", "keep"] = "drop"
     derivatives: bool = False
 
 
 class Cohort(Shared):
     description: str = ""
-    participants: ParticipantsTable
-    modalities: Annotated[dict[Name, Modality], Field(min_length=1)]
+    pool: Annotated[tuple[str, ...], Field(min_length=2)] | None = None
+    participants: ParticipantsTable | None = None
+    modalities: dict[Name, Modality] = {}  # noqa: RUF012
     anatomy: AnatomyChoice | None = None
     tasks: dict[Name, Task] = {}  # noqa: RUF012
 
     @model_validator(mode="after")
-    def _anatomy_has_its_name(self) -> Self:
+    def _is_whole(self) -> Self:
+        if self.pool and (self.participants or self.modalities or self.anatomy):
+            raise UserError("a `pool` takes its participants and modalities from its cohorts.")
+        if not self.pool and not (self.participants and self.modalities):
+            raise PydanticCustomError(
+                "incomplete", "needs `participants` and `modalities`, or `pool`."
+            )
         if self.anatomy and "anatomy" in self.modalities:
             raise UserError("`anatomy` is set, so no modality may have that name. Rename it.")
         return self
@@ -104,11 +114,14 @@ class Cohort(Shared):
 
     def analyses(self, task: str) -> dict[str, Analysis]:
         modalities, criterion = self.task_modalities(task), self.validation.criterion
-        return {
-            analysis.name: analysis
-            for entry in self.methods
-            for analysis in analyses_of(entry, modalities, self.grids, criterion)
-        }
+        analyses = [
+            a for e in self.methods for a in analyses_of(e, modalities, self.grids, criterion)
+        ]
+        analyses += [absence_baseline()] if self.keeps_incomplete(task) else []
+        return {analysis.name: analysis for analysis in analyses}
+
+    def keeps_incomplete(self, task: str) -> bool:
+        return self.missing_modalities == "keep" and len(self.task_modalities(task)) > 1
 
 
 class Study(Shared):
@@ -127,11 +140,7 @@ class Study(Shared):
             self.cohorts[name] = cohort.model_copy(update=inherited)
         return self
 
-
-def merged(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
-    """Nested mappings joined key by key. Other values, lists included, come from the second."""
-    result = dict(first)
-    for key, value in second.items():
-        both_mappings = isinstance(value, dict) and isinstance(first.get(key), dict)
-        result[key] = merged(first[key], value) if both_mappings else value
-    return result
+    def people_of(self, name: str) -> ParticipantsTable | Pool:
+        cohort = self.cohorts[name]
+        own = {source: self.people_of(source) for source in cohort.pool or ()}
+        return cohort.participants or Pool.model_validate({"pool": own})

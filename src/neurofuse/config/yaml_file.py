@@ -1,6 +1,6 @@
 """A config file as nested dicts and lists of text."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -68,3 +68,12 @@ def read_yaml(path: Path) -> dict[str, Any]:
         return f"{Path.home()}{value[1:]}" if str(value).startswith("~/") else value
 
     return unshared(content, 0)
+
+
+def merged(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
+    """Nested mappings joined key by key. Other values, lists included, come from the second."""
+    result = dict(first)
+    for key, value in second.items():
+        both_mappings = isinstance(value, dict) and isinstance(first.get(key), dict)
+        result[key] = merged(first[key], value) if both_mappings else value
+    return result

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from neurofuse.data import Array, Block, Dataset
+from neurofuse.data import ABSENCE, Array, Block, Dataset
 from neurofuse.errors import listing
 from neurofuse.io.artifacts import Record
 from neurofuse.transforms.scaling import Scaling
@@ -23,11 +23,11 @@ _FIRST_QUALITY_COLUMN = 4
 def pitfalls(dataset: Dataset) -> Iterator[tuple[str, str]]:
     """Each one's modality and description."""
     for modality, block in dataset.blocks.items():
-        if block.values.dtype.kind != "f":
+        if block.values.dtype.kind != "f" or modality == ABSENCE:
             continue
-        if pairs := [
-            " and ".join(dataset.ids[list(p)]) for p in _look_alikes(block, dataset.persons)
-        ]:
+        own = dataset if block.absent is None else dataset.only([modality]).rows(~block.absent)
+        block = own.blocks[modality]
+        if pairs := [" and ".join(own.ids[list(p)]) for p in _look_alikes(block, own.persons)]:
             yield (
                 modality,
                 (
@@ -35,7 +35,7 @@ def pitfalls(dataset: Dataset) -> Iterator[tuple[str, str]]:
                     "figures are inflated until participants.person names a column that joins them."
                 ),
             )
-        if means := _unequal_gaps(np.isnan(block.values).sum(axis=1), dataset):
+        if means := _unequal_gaps(np.isnan(block.values).sum(axis=1), own):
             yield (
                 modality,
                 (
@@ -45,11 +45,20 @@ def pitfalls(dataset: Dataset) -> Iterator[tuple[str, str]]:
             )
 
 
+def one_class_sites(sites: Sequence[str], classes: Sequence[str]) -> Iterator[str]:
+    held: dict[str, set[str]] = {}
+    for site, name in zip(sites, classes, strict=True):
+        held.setdefault(site, set()).add(name)
+    alone = [f"{site} ({min(own)})" for site, own in sorted(held.items()) if site and len(own) == 1]
+    if alone:
+        yield f"A site holds one class only: {listing(alone)}. Its scanner could pass for disease."
+
+
 def mixed_treatments(qc: Sequence[Record], class_of: Mapping[str, str]) -> Iterator[str]:
     """Text among the quality figures says how a scan was treated, such as its route."""
-    rows = [row for row in qc if row["participant_id"] in class_of]
-    classes = sorted(set(class_of.values()))
-    for column in list(rows[0])[_FIRST_QUALITY_COLUMN:]:
+    rows = [row for row in qc if row["participant_id"] in class_of and row["status"] == "ok"]
+    classes = sorted({class_of[row["participant_id"]] for row in rows})
+    for column in list(qc[0])[_FIRST_QUALITY_COLUMN:]:
         levels = sorted({row[column] for row in rows})
         if len(levels) < 2 or not all(level[:1].isalpha() and level != "inf" for level in levels):
             continue
@@ -85,7 +94,7 @@ def _look_alikes(block: Block, persons: Array) -> list[tuple[int, int]]:
 
 
 def _unequal_gaps(gaps: Array, dataset: Dataset) -> str:
-    if gaps.min() == gaps.max():
+    if gaps.min() == gaps.max() or len(set(dataset.labels)) < len(dataset.classes):
         return ""
     from scipy.stats import kruskal
 

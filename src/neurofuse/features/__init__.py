@@ -13,6 +13,7 @@ KINDS: Registry[Kind] = Registry(
     asl="asl:Asl",
     bold="bold:Bold",
     timeseries="timeseries:TimeSeries",
+    regions="regions:RegionTable",
     table="table:FeatureTable",
     genotypes="genotypes.kind:Genotypes",
 )

@@ -1,16 +1,15 @@
 """What a `kind` provides. Its fields are the keys of a modality in the config."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
+from neurofuse.atlas import Atlas, AtlasChoice
 from neurofuse.data import Array, Block, Extraction
-from neurofuse.settings import Settings
-
-if TYPE_CHECKING:
-    from neurofuse.atlas import Atlas
+from neurofuse.settings import NonNegative, OneOrMore, Settings
 
 Files = Mapping[str, Path]
 """Files by role. `path` is the scan or table itself."""
@@ -24,6 +23,8 @@ class Kind(Settings):
     path: str
     scaling: Literal["zscore", "minmax"] = "zscore"
     unit_norm: bool = False
+    within_days: NonNegative | None = None
+    """How far a dated scan or row may be from its visit."""
 
     def steps(self) -> list[dict[str, Any]]:
         """The Steps to fit in each training fold, in order: each one's name and settings."""
@@ -62,18 +63,34 @@ class ScanKind(Kind):
     derive_keys: ClassVar[frozenset[str]] = frozenset()
     """The fields and file roles that `extract` ignores, so that changing one opens no image."""
 
+    finding_keys: ClassVar[frozenset[str]] = frozenset({"entities", "several", "within_days"})
+    """With `patterns`, the fields that only find files, so that a scan is never extracted twice."""
+    uses_atlas: ClassVar[bool] = True
+
+    atlas: AtlasChoice | None = None
+    entities: dict[str, OneOrMore[str | None]] = {}  # noqa: RUF012
+    """The values that a BIDS file name may have for each entity. None stands for not having it."""
+    several: Literal["first", "last", "mean"] | None = None
+
+    def wanted_entities(self, found: Mapping[str, str]) -> Mapping[str, Sequence[str | None]]:
+        """What a file with these entities must have to count."""
+        return self.entities
+
     def patterns(self) -> dict[str, str]:
         """Each participant's required files, by role, with `{subject}` for the id."""
         return {"path": self.path}
 
-    def check(self, shared: Files, atlas: "Atlas") -> None:
+    def check(self, shared: Files, atlas: Atlas) -> None:
         """Raise UserError for settings or shared files that would fail every scan."""
 
+    def check_found(self, roles: Collection[str]) -> None:
+        """The same, given the roles of all the files that were found."""
+
     @abstractmethod
-    def extract(self, files: Files, atlas: "Atlas") -> Extraction:
+    def extract(self, files: Files, atlas: Atlas) -> Extraction:
         """Read the scan and reduce it to regions."""
 
-    def derive(self, measured: Extraction, files: Files, atlas: "Atlas") -> Extraction:
+    def derive(self, measured: Extraction, files: Files, atlas: Atlas) -> Extraction:
         """Turn what `extract` gave into features, without opening the scan."""
         return measured
 
@@ -92,6 +109,8 @@ class Rows:
     notes: Sequence[str] = ()
     others: Sequence[str] = ()
     """Ids in the file that nobody wanted, if their rows were not read."""
+    visits: Sequence[str] = ()
+    dates: Sequence[date | None] = ()
 
 
 class CohortKind(Kind):
@@ -99,6 +118,9 @@ class CohortKind(Kind):
 
     def shared_files(self) -> dict[str, str]:
         return {"path": self.path}
+
+    def id_column(self) -> str | None:
+        return None
 
     @abstractmethod
     def read(self, files: Files, wanted: Sequence[str]) -> Rows:

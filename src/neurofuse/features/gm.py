@@ -44,7 +44,8 @@ class GreyMatter(ImageKind):
 
     def check(self, shared: Files, atlas: Atlas) -> None:
         super().check(shared, atlas)
-        self._refuse_false_volume(PurePath(self.path).name, UserError)
+        for pattern in self.path.split(" | "):
+            self._refuse_false_volume(PurePath(pattern).name, UserError)
 
     def extract(self, files: Files, atlas: Atlas) -> Extraction:
         name = files["path"].name

@@ -1,6 +1,6 @@
 """What the image kinds share: from a template-space scan to its regional means."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar
@@ -78,6 +78,10 @@ class ImageKind(ScanKind):
         """The space of the images that `extract` reads."""
         return "MNIColin27" if self.is_native else self.space
 
+    def wanted_entities(self, found: Mapping[str, str]) -> Mapping[str, Sequence[str | None]]:
+        named = "space" in found and self.space != "mni" and not self.is_native
+        return {**self.entities, "space": (self.space,)} if named else self.entities
+
     def image_series(self) -> dict[str, str | None]:
         """The roles in `patterns` that are images, each with its series if it is a DICOM folder."""
         return {"path": self.series}
@@ -110,7 +114,7 @@ class ImageKind(ScanKind):
             raise UserError(
                 f"a native {self.kind} map cannot be registered. Give the T1 as kind: t1w instead."
             )
-        if atlas.bundled and not is_mni(self.template):
+        if atlas.bundled and not atlas.transform and not is_mni(self.template):
             raise UserError(
                 f"space '{self.space}' is no adult MNI template, so the bundled AAL does not fit "
                 "it. Correct the space, or give an atlas that was drawn on that template."

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from neurofuse.atlas import Atlas
-from neurofuse.atlas.loading import BUNDLED_FOLDER, bundled_atlas, read_shared_volume
+from neurofuse.atlas.loading import BUNDLED_FOLDER, read_shared_volume
 from neurofuse.atlas.regions import Regions
 from neurofuse.atlas.spaces import whole_brain_atlas
 from neurofuse.errors import UserError, suggestion
@@ -63,8 +63,7 @@ def _read_mask(path: Path, version: int) -> Regions:
 @cache
 def _keyword_region(keyword: str, whole: Atlas) -> Regions:
     if keyword == "pons":
-        return mask_region(BUNDLED_FOLDER / "pons" / "pons.nii.gz")
+        return whole.placed(mask_region(BUNDLED_FOLDER / "pons" / "pons.nii.gz"))
     if keyword == "cerebellum":
-        aal = bundled_atlas("aal116")
-        return aal.regions.merged(np.array(aal.codes) >= _FIRST_CEREBELLAR_CODE)
+        return whole.regions.merged(np.array(whole.codes) >= _FIRST_CEREBELLAR_CODE)
     return whole.regions.merged(np.ones(len(whole.names), bool))

@@ -1,5 +1,6 @@
 """`kind: timeseries`: dynamic betweenness from regional signals that are already clean."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
@@ -8,7 +9,7 @@ import numpy as np
 
 from neurofuse.atlas import Atlas
 from neurofuse.data import Extraction
-from neurofuse.errors import UnusableScan, listing
+from neurofuse.errors import UnusableScan, UserError, listing
 from neurofuse.features.base import Files, ScanKind
 from neurofuse.features.networks.columns import regional_series
 from neurofuse.features.networks.settings import NetworkSettings
@@ -22,6 +23,10 @@ class TimeSeries(NetworkSettings, ScanKind):
 
     def companions(self, path: Path) -> dict[str, Path]:
         return sidecar_roles(path, path.stem)
+
+    def check_found(self, roles: Collection[str]) -> None:
+        if not self.tr and not any(role.startswith("sidecar") for role in roles):
+            raise UserError("no sidecar gives the repetition time. Set tr, in seconds.")
 
     def extract(self, files: Files, atlas: Atlas) -> Extraction:
         series, flags = regional_series(read_series(files["path"]), atlas)

@@ -36,6 +36,16 @@ def spelling_key(text: str) -> str:
     return re.sub(r"(?<=\d)[.,]0+$", "", " ".join(text.split()).casefold())
 
 
+def one_spelling(cells: Sequence[str]) -> list[str]:
+    """Each cell as its value is most often spelled, or empty if it is missing."""
+    counts = Counter(cells)
+    commonest: dict[str, str] = {}
+    for cell in sorted(counts, key=lambda cell: (-counts[cell], cell)):
+        commonest.setdefault(spelling_key(cell), "" if is_missing(cell) else cell)
+    respelled = {cell: commonest[spelling_key(cell)] for cell in counts}
+    return [respelled[cell] for cell in cells]
+
+
 def parse_numbers(cells: Sequence[str], width: int = 1) -> Array:
     """Floats with NaN for missing, from the cells of `width` columns, row after row."""
     try:

@@ -23,7 +23,7 @@ _NUMERICAL_LIBRARIES = frozenset(
 
 
 def canonical_json(content: object) -> str:
-    return json.dumps(content, sort_keys=True, separators=(",", ":"))
+    return json.dumps(content, sort_keys=True, separators=(",", ":"), default=str)
 
 
 def digest(content: object) -> str:

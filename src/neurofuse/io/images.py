@@ -4,8 +4,10 @@ A fault in a file's content raises UnusableScan. A fault of the machine, such as
 file that has vanished, propagates as it is.
 """
 
+import gzip
 import math
 import re
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -136,7 +138,7 @@ def _halves(path: Path) -> tuple[Path, Path]:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[IO[bytes]]:
+def _opened(path: Path, briefly: bool = False) -> Iterator[IO[bytes]]:
     from isal import igzip, isal_zlib
 
     if not _is_compressed(path):
@@ -144,11 +146,12 @@ def _opened(path: Path) -> Iterator[IO[bytes]]:
             yield file
         return
     try:
-        with igzip.open(path) as file:
+        # isal is several times faster, but unpacks half a megabyte before it gives any.
+        with (gzip if briefly else igzip).open(path) as file:
             yield file
     except EOFError:
         raise _truncated(path) from None
-    except (igzip.BadGzipFile, isal_zlib.error) as error:  # type: ignore[misc]
+    except (igzip.BadGzipFile, isal_zlib.error, zlib.error) as error:  # type: ignore[misc]
         raise UnusableScan(f"{path.name} is corrupt ({error}). {_COPY_AGAIN}") from None
 
 
@@ -166,7 +169,7 @@ def _most_bytes(path: Path) -> int:
 def _read_header(path: Path) -> Any:
     from nibabel import Nifti1Header, Nifti2Header
 
-    with _opened(path) as file:
+    with _opened(path, briefly=True) as file:
         block = file.read(Nifti2Header.sizeof_hdr)
     for version in (Nifti1Header, Nifti2Header):
         size = version.sizeof_hdr

@@ -1,6 +1,7 @@
 """The BIDS JSON files that describe a scan: the one beside it, and those it inherits."""
 
 import json
+import os
 import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
@@ -10,6 +11,7 @@ from typing import Any
 from neurofuse.errors import UnusableScan
 
 _ROLE = "sidecar"
+_SUBJECT_FOLDER = re.compile("sub-[^_]+")
 
 
 def sidecar_roles(scan: Path, stem: str) -> dict[str, Path]:
@@ -24,37 +26,45 @@ def applicable(scan: Path, stem: str, extension: str) -> Iterator[Path]:
     *entities, suffix = stem.split("_")
     if not any("-" in entity for entity in entities):
         return
-    levels = _levels(scan)
-    for folder in levels:
-        # The top folder may hold thousands of subjects' files, and none of them can apply.
-        names = _shared_names(folder, _changed(folder)) if folder == levels[-1] else _names(folder)
-        fitting = [
-            name
-            for name in names
-            if name.rpartition("_")[2] == suffix + extension
-            if set(name.split("_")[:-1]) <= set(entities)
-        ]
-        yield from (folder / name for name in sorted(fitting, key=lambda n: (-n.count("_"), n)))
+    *own_levels, top = _levels(str(scan))
+    ending, known = suffix + extension, set(entities)
+    for folder in *own_levels, top:
+        names = (
+            _names(folder, ending) if folder != top else _shared_names(top, ending, _changed(top))
+        )
+        fitting = [name for name in names if known.issuperset(name.split("_")[:-1])]
+        yield from (
+            Path(folder, name) for name in sorted(fitting, key=lambda n: (-n.count("_"), n))
+        )
 
 
-def _levels(scan: Path) -> list[Path]:
+def _levels(scan: str) -> list[str]:
     """The scan's folder and, inside a `sub-` folder, those above it up to the dataset's root."""
-    folders = list(scan.parents)[:4]
-    subject = [n for n, folder in enumerate(folders) if re.fullmatch(r"sub-[^_]+", folder.name)]
-    return folders[: subject[0] + 2] if subject else folders[:1]
+    parts = f"./{scan}".split("/")[:-1] if not scan.startswith("/") else scan.split("/")[:-1]
+    subject = [n for n, name in enumerate(parts[:-4:-1]) if _SUBJECT_FOLDER.fullmatch(name)]
+    return [
+        "/".join(parts[: len(parts) - n]) or "/" for n in range(subject[0] + 2 if subject else 1)
+    ]
 
 
-def _changed(folder: Path) -> int:
-    return folder.stat().st_mtime_ns if folder.is_dir() else 0
+def _changed(folder: str) -> int:
+    try:
+        return os.stat(folder).st_mtime_ns  # noqa: PTH116 (planning calls this for every scan)
+    except FileNotFoundError:
+        return 0
 
 
-def _names(folder: Path) -> list[str]:
-    return [path.name for path in folder.glob("*.*")]
+def _names(folder: str, ending: str) -> list[str]:
+    try:
+        return [name for name in os.listdir(folder) if name.rpartition("_")[2] == ending]  # noqa: PTH208
+    except (FileNotFoundError, PermissionError):
+        return []
 
 
-@lru_cache(maxsize=4)
-def _shared_names(folder: Path, changed: int) -> list[str]:
-    return [name for name in _names(folder) if not name.startswith("sub-")]
+@lru_cache(maxsize=16)
+def _shared_names(folder: str, ending: str, changed: int) -> list[str]:
+    """The top folder may hold thousands of single subjects' files, which nobody inherits."""
+    return [name for name in _names(folder, ending) if "sub-" not in name]
 
 
 def typed_field(value: Any) -> Any:

@@ -8,13 +8,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from zipfile import BadZipFile
+
+import numpy as np
 
 from neurofuse.data import Array
 from neurofuse.errors import UserError, collecting, listing, suggestion
 from neurofuse.io.cells import NotNumeric, is_missing, parse_numbers, spelling_key
 from neurofuse.io.text import read_text
+from neurofuse.io.workbooks import read_sheets
 
+MOST_BYTES, MOST_CELLS = 500_000_000, 30_000_000
 _SEPARATORS = "\t;,| "
 _HEADER_WITHIN_ROWS = 50
 
@@ -40,6 +43,9 @@ class Table:
     def names(self) -> list[str]:
         """The named columns. A column without a name holds row numbers, or nothing."""
         return [name for name in self.header if name]
+
+    def has(self, name: str) -> bool:
+        return spelling_key(name) in self._positions
 
     def position(self, name: str) -> int:
         alike = self._positions.get(spelling_key(name), [])
@@ -67,7 +73,9 @@ class Table:
     def without(self, name: str, values: Iterable[str]) -> "Table":
         """The rows whose cell in that column is none of these values."""
         dropped = set(values)
-        kept = [row for row, cell in enumerate(self.text(name)) if cell not in dropped]
+        return self.take([row for row, cell in enumerate(self.text(name)) if cell not in dropped])
+
+    def take(self, kept: Sequence[int]) -> "Table":
         rows, lines = [self.rows[row] for row in kept], [self.lines[row] for row in kept]
         return Table(self.path, self.header, rows, lines)
 
@@ -84,7 +92,7 @@ class Table:
         if repeated := [f"{id_} ({n} times)" for id_, n in counts.items() if n > 1]:
             problems.append(
                 f"{self.path}: duplicate id in '{name}': {listing(repeated)}. "
-                "Give each row its own id."
+                "Give each row its own id or, for visits, name the `visit` or `date` column."
             )
         if problems:
             raise UserError(*problems)
@@ -92,7 +100,8 @@ class Table:
 
     def numbers(self, names: Sequence[str]) -> Array:
         """These columns as a matrix, with NaN for missing. Text is refused, never dropped."""
-        positions = self.positions(names)
+        if not (positions := self.positions(names)):
+            return np.empty((len(self.rows), 0))
         cells = [row[position] for row in self.rows for position in positions]
         try:
             return parse_numbers(cells, len(names)).reshape(len(self.rows), len(names))
@@ -103,31 +112,100 @@ class Table:
                 by_column[names[column]].append(f"'{cells[cell]}' on row {self.lines[row]}")
             problems = [
                 f"{self.path}: column '{name}' holds {listing(examples, 3)}: {error}. "
-                "Write plain numbers such as 1234.5, with n/a for missing, or leave the column out."
+                "Write plain numbers such as 1234.5, with n/a for missing. "
+                "If it is a category, name it under `categorical`."
                 for name, examples in islice(by_column.items(), 10)
             ]
             raise UserError(*problems) from None
 
 
-def read_table(path: Path, key: str) -> Table:
+def read_table(path: Path, key: str, sheet: str | None = None, needs: Sequence[str] = ()) -> Table:
     """Read a table whose header is the first row that names the column `key`.
 
-    Knowing one column settles both the separator and where any title ends.
+    Knowing one column settles both the separator and where any title ends. If several sheets of
+    a workbook have it, the columns in `needs` choose between them.
     """
-    wanted = spelling_key(key)
+    if path.suffix.lower() in {".xls", ".ods", ".sav", ".numbers"}:
+        raise UserError(f"{path} cannot be read. Save it as xlsx or CSV.")
+    if path.is_file() and path.stat().st_size > MOST_BYTES:
+        raise _too_large(path)
     widest: list[str] = []
-    for rows, separator, ends_cleanly in _readings(path):
+    if path.suffix.lower() in {".xlsx", ".xlsm"}:
+        table = _from_workbook(path, key, sheet, needs, widest)
+    else:
+        table = _from_text(path, key, widest)
+    if table is None:
+        hint = suggestion(key, widest) if len(widest) > 1 else "It holds no table."
+        raise UserError(f"{path} has no column '{key}'. {hint}")
+    return table
+
+
+def headers_of(path: Path) -> list[str]:
+    """The fullest of a table's first rows, for when no column is known."""
+    widest: list[str] = []
+    if path.suffix.lower() in {".xlsx", ".xlsm"}:
+        _from_workbook(path, "\0", None, (), widest)
+    else:
+        _from_text(path, "\0", widest, _SEPARATORS.strip(" "))
+    return widest
+
+
+def _from_text(
+    path: Path, key: str, widest: list[str], separators: str = _SEPARATORS
+) -> Table | None:
+    text = read_text(path)
+    if max(map(text.count, _SEPARATORS.strip(" "))) + text.count("\n") > MOST_CELLS:
+        raise _too_large(path)
+    for separator in separators:
+        rows = csv.reader(
+            io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
+        )
         numbered = enumerate(rows, start=1)
         try:
-            for _, cells in islice(numbered, _HEADER_WITHIN_ROWS):
-                row = [cell.strip() for cell in cells]
-                if wanted in map(spelling_key, row) and sum(map(bool, row)) > 1:
-                    return _table_under(path, row, list(numbered), separator, ends_cleanly)
-                widest = max(widest, [cell for cell in row if cell], key=len)
+            if header := _header_among(numbered, key, widest):
+                return _table_under(path, header, list(numbered), separator, text[-1] in "\r\n")
         except csv.Error as error:
             raise UserError(f"{path} is not a valid table ({error}). Check its quotes.") from None
-    hint = suggestion(key, widest) if len(widest) > 1 else "It holds no table."
-    raise UserError(f"{path} has no column '{key}'. {hint}")
+    return None
+
+
+def _from_workbook(
+    path: Path, key: str, sheet: str | None, needs: Sequence[str], widest: list[str]
+) -> Table | None:
+    sheets = read_sheets(path, MOST_BYTES, MOST_CELLS)
+    named = [name for name in sheets if not sheet or spelling_key(name) == spelling_key(sheet)]
+    if sheet and not named:
+        raise UserError(f"{path} has no sheet '{sheet}'. {suggestion(sheet, list(sheets))}")
+    tables = {}
+    for name in named:
+        if header := _header_among(numbered := enumerate(sheets[name], start=1), key, widest):
+            tables[name] = _table_under(path, header, list(numbered), "", whole=True)
+    fitting = [name for name in tables if all(map(tables[name].has, needs))] or list(tables)
+    if len(fitting) > 1:
+        raise UserError(
+            f"{path} has '{key}' on the sheets {listing(fitting)}. Choose with `sheet`."
+        )
+    return tables[fitting[0]] if fitting else None
+
+
+def _header_among(
+    numbered: Iterator[tuple[int, Sequence[str]]], key: str, widest: list[str]
+) -> list[str] | None:
+    """Consume rows up to the one that names the key. `widest` keeps the fullest of the others."""
+    for _, cells in islice(numbered, _HEADER_WITHIN_ROWS):
+        filled = [cell.strip() for cell in cells if cell.strip()]
+        if spelling_key(key) in map(spelling_key, filled) and len(filled) > 1:
+            return [cell.strip() for cell in cells]
+        if len(filled) > len(widest):
+            widest[:] = filled
+    return None
+
+
+def _too_large(path: Path) -> UserError:
+    return UserError(
+        f"{path} is too large for a table: the limits are {MOST_BYTES:,} bytes and "
+        f"{MOST_CELLS:,} cells. Keep only the rows and columns that the study needs."
+    )
 
 
 def _table_under(
@@ -157,32 +235,3 @@ def _table_under(
         rows.append(row + [""] * (len(header) - len(row)))
         lines.append(line)
     return Table(path, header, rows, lines)
-
-
-def _readings(path: Path) -> Iterator[tuple[Iterable[Sequence[str]], str, bool]]:
-    """Each way to see the file as rows: a workbook's sheets, or text split by each separator.
-
-    With the rows come the separator, and whether the last row is known to be complete.
-    """
-    if path.suffix.lower() in {".xlsx", ".xlsm"}:
-        yield from ((sheet, "", True) for sheet in _sheets(path))
-        return
-    text = read_text(path)
-    for separator in _SEPARATORS:
-        rows = csv.reader(
-            io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
-        )
-        yield rows, separator, text.endswith(("\n", "\r"))
-
-
-def _sheets(path: Path) -> list[list[list[str]]]:
-    from openpyxl import load_workbook
-
-    try:
-        workbook = load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
-    except (FileNotFoundError, PermissionError, BadZipFile, KeyError) as error:
-        raise UserError(f"cannot read the workbook {path} ({error}). Check the file.") from None
-    return [
-        [["" if cell is None else str(cell) for cell in row] for row in sheet.values]
-        for sheet in workbook.worksheets
-    ]

@@ -6,9 +6,10 @@ from importlib.metadata import version
 from typing import Any
 
 from neurofuse.classification import CLASSIFIERS
-from neurofuse.cohort.people import task_classes
+from neurofuse.cohort.classes import task_classes
 from neurofuse.cohort.survey import Survey
 from neurofuse.config.methods import Analysis
+from neurofuse.data import ABSENCE
 from neurofuse.io.fingerprints import content_digest
 from neurofuse.paths import PACKAGE
 from neurofuse.plan.job_text import code_of, job_text
@@ -37,13 +38,17 @@ _PACKAGES = (
 class CohortJobs(ScanJobs):
     """Each public method that returns text describes the job of the stage module of that name."""
 
-    def __init__(self, name: str, survey: Survey) -> None:
-        super().__init__(name, survey)
+    def __init__(self, survey: Survey) -> None:
+        super().__init__(survey)
         self.tasks = sorted(self._cohort.tasks)
         self.analyses = {task: self._cohort.analyses(task) for task in self.tasks}
 
     def task_modalities(self, task: str) -> tuple[str, ...]:
         return self._cohort.task_modalities(task)
+
+    def methods(self, task: str, having: str = "name") -> list[str]:
+        """`having` names a property that the Analysis must have."""
+        return [name for name, analysis in self.analyses[task].items() if getattr(analysis, having)]
 
     def select_parts(self, task: str, method: str, part: str = WHOLE) -> list[Part]:
         """Those that hold any fold of the given part."""
@@ -67,28 +72,31 @@ class CohortJobs(ScanJobs):
     def participants(self) -> str:
         return job_text(
             code_of("participants"),
-            [(person.id, person.label) for person in self._survey.people],
-            participants=self._dumped["participants"],
+            [(p.id, p.label, p.site, p.excluded) for p in self._survey.people.everyone],
+            participants=self._source,
             tasks=[self._dumped["tasks"][task] for task in self.tasks],
             modalities=self.modalities,
+            keep=self._cohort.missing_modalities == "keep",
         )
 
     def split(self, task: str) -> str:
         people = self._survey.people
-        _, class_of = task_classes(self._cohort.tasks[task], {person.label for person in people})
+        _, class_of = task_classes(self._cohort.tasks[task], people.labels)
         return job_text(
             code_of("split"),
-            [vars(person) for person in people if person.label in class_of],
+            [vars(person) for person in people.everyone if person.label in class_of],
             where=f"cohorts.{self.name}.tasks.{task}",
-            participants=self._dumped["participants"],
+            participants=self._source,
             task=self._dumped["tasks"][task],
             modalities=self.task_modalities(task),
             folds={key: self._dumped["validation"][key] for key in Folds.model_fields},
             seed=self._cohort.seed,
+            keep=self._cohort.keeps_incomplete(task),
         )
 
     def scale(self, task: str) -> str:
         chains, steps = self._chains(self.task_modalities(task))
+        chains |= {ABSENCE: [{"scaling": {}}]} if self._cohort.keeps_incomplete(task) else {}
         return job_text(code_of("scale", *steps), chains=chains)
 
     def select(self, task: str, method: str, part: str) -> str:
@@ -131,7 +139,7 @@ class CohortJobs(ScanJobs):
         return job_text(
             code_of("describe"),
             self._survey.variables,
-            participants=self._dumped["participants"],
+            participants=self._source,
             columns=self._cohort.demographics,
             tasks=self.tasks,
         )
@@ -162,8 +170,7 @@ class CohortJobs(ScanJobs):
         return chains, [STEPS.load(step) for chain in chains.values() for step in chain]
 
     def _having(self, feature: str) -> list[tuple[str, str]]:
-        listed = self._listed_analyses()
-        return [(t, name) for t, name, _ in listed if getattr(self.analyses[t][name], feature)]
+        return [(task, name) for task in self.tasks for name in self.methods(task, feature)]
 
     def _listed_analyses(self) -> list[tuple[str, str, Sequence[str]]]:
         return [

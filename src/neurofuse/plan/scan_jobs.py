@@ -4,8 +4,9 @@ from functools import cache, cached_property
 from typing import Any
 
 from neurofuse.atlas import atlas_paths
-from neurofuse.cohort.scans import located, shared_roles
+from neurofuse.cohort.scans import located, owner, shared_roles
 from neurofuse.cohort.survey import Survey
+from neurofuse.features.base import CohortKind
 from neurofuse.features.image import ImageKind
 from neurofuse.io.fingerprints import content_digest, digest, stamps
 from neurofuse.paths import WORKFLOW
@@ -23,14 +24,16 @@ def _bundled_images() -> list[str]:
 class ScanJobs:
     """Each public method that returns text describes the job of the stage module of that name."""
 
-    def __init__(self, name: str, survey: Survey) -> None:
-        self.name, self._survey, self._cohort = name, survey, survey.settings
+    def __init__(self, survey: Survey) -> None:
+        self.name, self._survey, self._cohort = survey.name, survey, survey.settings
+        self.pool = self._cohort.pool or ()
+        self._source = survey.source.model_dump(mode="json")
         self._dumped = self._cohort.model_dump(mode="json")
         self._kinds = self._cohort.all_kinds
         self._native = {
             modality: kind
             for modality, kind in sorted(self._kinds.items())
-            if isinstance(kind, ImageKind) and kind.is_native
+            if isinstance(kind, ImageKind) and kind.is_native and not self.pool
         }
         self.modalities = sorted(self._cohort.modalities)
         self.native_modalities = list(self._native)
@@ -41,7 +44,7 @@ class ScanJobs:
         ]
 
     def scan_parts(self, modality: str) -> list[Part]:
-        return scan_parts(self._survey, modality)
+        return scan_parts(self._survey, modality) if modality in self._survey.scans else []
 
     def preprocess_parts(self, modality: str | None, part: str = WHOLE) -> list[Part]:
         """Those that may hold any scan of the given part."""
@@ -64,11 +67,12 @@ class ScanJobs:
 
     def extract(self, modality: str, part: str) -> str:
         scans, code = self._scans(modality, part), code_of("extract", self._kinds[modality])
-        atlas = list(map(content_digest, atlas_paths(self._cohort.atlas, self._survey.base)))
+        choice = self._survey.atlas(modality)
+        atlas = list(map(content_digest, atlas_paths(choice, self._survey.base)))
         return job_text(
             code,
             kind=self._extraction_keys(modality),
-            atlas=self._dumped["atlas"],
+            atlas=choice if isinstance(choice, str) else choice.model_dump(),
             context=digest([code, atlas, _bundled_images(), self._shared_digests(modality)]),
             scans=scans,
             native=self._native_scans(modality, list(scans)),
@@ -78,7 +82,11 @@ class ScanJobs:
         kind = self._kinds[modality]
         return job_text(
             code_of("collect", kind),
-            [self._shared_digests(modality), self._facts(modality, self._survey.ids)],
+            [
+                self._shared_digests(modality),
+                self._facts(modality, self._survey.ids),
+                self._survey.rows.get(modality),
+            ],
             where=f"cohorts.{self.name}.modalities.{modality}",
             kind=self._extraction_keys(modality),
             nuisance=kind.nuisance(),
@@ -86,6 +94,8 @@ class ScanJobs:
             participants=self._table_for(modality),
             max_excluded=self._cohort.max_excluded,
             ids=self._survey.ids,
+            notes=self._survey.notes.get(modality, []),
+            pool=(modality, self.pool),
         )
 
     def derivatives(self, modality: str) -> str:
@@ -94,7 +104,9 @@ class ScanJobs:
 
     def _scans(self, modality: str, part: str) -> dict[str, Any]:
         own = Part.parse(part)
-        return {id_: files for id_, files in self._stamped[modality].items() if own.holds(id_)}
+        return {
+            id_: files for id_, files in self._stamped[modality].items() if own.holds(owner(id_))
+        }
 
     def _native_scans(self, modality: str | None, ids: list[str]) -> dict[str, Any] | None:
         if modality not in self._native:
@@ -105,16 +117,16 @@ class ScanJobs:
             "context": digest([code_of("native_cache", kind), _bundled_images()]),
             "scans": {id_: scans[id_] for id_ in ids if id_ in scans},
             "participants": self._table_for(modality),
-            "anatomy": self._native_scans(self.anatomy_of(modality), ids),
+            "anatomy": self._native_scans(self.anatomy_of(modality), list(map(owner, ids))),
         }
 
     def _table_for(self, modality: str) -> dict[str, Any] | None:
-        unlabelled = self._dumped["participants"] | {"label": None, "person": None}
-        return unlabelled if self._kinds[modality].participant_columns() else None
+        kind = self._kinds[modality]
+        return self._source if kind.participant_columns() or isinstance(kind, CohortKind) else None
 
     def _facts(self, modality: str, ids: list[str]) -> list[object]:
         facts = self._survey.facts.get(modality)
-        return [facts[id_] for id_ in ids] if facts else []
+        return [facts[owner(id_)] for id_ in ids] if facts else []
 
     def _extraction_keys(self, modality: str) -> dict[str, Any]:
         kind = self._kinds[modality]

@@ -19,8 +19,7 @@ _BYTES_READ_PER_SECOND = 150e6
 
 def scan_parts(survey: Survey, modality: str) -> list[Part]:
     kind = survey.settings.modalities[modality]
-    if not isinstance(kind, ScanKind):
-        return []
+    assert isinstance(kind, ScanKind)
     scans = survey.scans[modality]
     sample = [survey.base / roles["path"] for roles in islice(scans.values(), 20)]
     size = median([path.stat().st_size for path in sample if os.access(path, os.F_OK)] or [0])

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from neurofuse.cohort.survey import Survey, survey_cohort
+from neurofuse.cohort.pooling import look_at_pool
+from neurofuse.cohort.survey import Survey, start_survey
 from neurofuse.config.loading import load_study
 from neurofuse.errors import UserError
+from neurofuse.io.names import file_name
 from neurofuse.plan.stages import needs_tasks
 
 
@@ -21,31 +23,46 @@ class CheckedStudy:
     small_classes: Sequence[str]
     """Problems that stop the tasks, but not the features."""
 
+    @property
+    def folders(self) -> list[Path]:
+        return [self.results / file_name(name) for name in self.cohorts]
+
 
 def check_study(
     files: Sequence[Path], overrides: Mapping[str, Any] | None = None, targets: Iterable[str] = ()
 ) -> CheckedStudy:
     """Raise one UserError with every problem that stands in the way of these targets."""
     problems: list[str] = []
+    study = survey_study(files, overrides or {}, problems)
+    if problems or (study.small_classes and needs_tasks(targets)):
+        raise UserError(*problems, *study.small_classes)
+    return study
+
+
+def survey_study(
+    files: Sequence[Path], overrides: Mapping[str, Any], problems: list[str]
+) -> CheckedStudy:
+    """As much as can be known. It may be run only if `problems` stays empty."""
     small_classes: list[str] = []
     base = Path(os.path.abspath(files[0])).parent  # noqa: PTH100
-    if (study := load_study(files, overrides or {}, problems)) is None:
+    if (study := load_study(files, overrides, problems)) is None:
         raise UserError(*problems)
-    cohorts = {
-        name: survey_cohort(name, cohort, base, problems, small_classes)
-        for name, cohort in study.cohorts.items()
-    }
+    cohorts = {name: start_survey(name, study, base, problems) for name in study.cohorts}
+    for survey in sorted(cohorts.values(), key=lambda survey: bool(survey.settings.pool)):
+        if survey.settings.pool:
+            look_at_pool(survey, cohorts, problems)
+        else:
+            survey.look_at_files(problems)
+        survey.look_at_tasks(problems, small_classes)
     results = (base / study.results).resolve()
     inputs = [*files, *(path for survey in cohorts.values() for path in survey.input_files())]
     problems += _overlap_problems(results, inputs)
-    if problems or (small_classes and needs_tasks(targets)):
-        raise UserError(*problems, *small_classes)
     return CheckedStudy(base, results, cohorts, small_classes)
 
 
 def _overlap_problems(results: Path, inputs: Iterable[Path]) -> list[str]:
     """A job deletes its outputs first, so an input among the results could be lost."""
-    folders = {folder.resolve() for folder in {path.parent for path in inputs}}
+    folders = {f.resolve() for f in {path.parent for path in inputs}} if results.exists() else ()
     if inside := sorted(folder for folder in folders if folder.is_relative_to(results)):
         return [f"results: {results} holds input files, in {inside[0]}. Name a folder of its own."]
     existing = next(folder for folder in (results, *results.parents) if folder.exists())

@@ -1,74 +1,43 @@
-"""All that the Snakefile asks of the package."""
+"""All that the Snakefile asks of the package. Wildcards hold names as `file_name` spells them."""
 
 import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
 from neurofuse.demo import DEMO_CONFIG, prepare_bundled_demo
 from neurofuse.errors import UserError
+from neurofuse.io.names import file_name, name_of
 from neurofuse.plan.jobs import CohortJobs
 from neurofuse.plan.stages import stages_reached
 from neurofuse.plan.study import CheckedStudy, check_study
 from neurofuse.stages.failures import forget_failures, recorded_failures
 
+Names = Mapping[str, str]
+
 
 class Plan:
-    """The `per_*` methods fill path patterns with every combination that the study holds."""
-
     def __init__(self, study: CheckedStudy) -> None:
         self.study = study
-        self._cohorts = {name: CohortJobs(name, survey) for name, survey in study.cohorts.items()}
+        self._cohorts = {name: CohortJobs(survey) for name, survey in study.cohorts.items()}
 
-    def __getitem__(self, cohort: str) -> CohortJobs:
-        return self._cohorts[cohort]
+    def job(self, stage: str) -> Callable[[Any], str]:
+        """A rule's params: the text for its job."""
 
-    def per_cohort(self, *patterns: str) -> list[str]:
-        return _filled(patterns, [{"cohort": cohort} for cohort in self._cohorts])
+        def text(wildcards: Any) -> str:
+            names = _names(wildcards)
+            return getattr(self._cohorts[names.pop("cohort")], stage)(**names)
 
-    def per_modality(self, *patterns: str, cohort: str | None = None) -> list[str]:
-        return _filled(patterns, [m for m in self._modalities() if cohort in (None, m["cohort"])])
+        return text
 
-    def per_scan_part(self, *patterns: str) -> list[str]:
-        return _filled(patterns, self._in_parts(self._modalities(), CohortJobs.scan_parts))
+    def every(self, what: str, *patterns: str) -> list[str]:
+        """The patterns, filled for each of a kind of thing in the study, such as `method`."""
+        return [p for name in self._cohorts for p in self._filled(what, patterns, {"cohort": name})]
 
-    def per_preprocess_part(self, *patterns: str) -> list[str]:
-        native = self._modalities("native_modalities")
-        return _filled(patterns, self._in_parts(native, CohortJobs.preprocess_parts))
-
-    def per_mapped_modality(self, *patterns: str) -> list[str]:
-        return _filled(patterns, self._modalities("mapped_modalities"))
-
-    def preprocessed(self, pattern: str, cohort: str, modality: str | None, part: str) -> list[str]:
-        """The parts of a modality, if it is native, that hold the given part's people."""
-        parts = self[cohort].preprocess_parts(modality, part)
-        return [pattern.format(cohort=cohort, modality=modality, part=each) for each in parts]
-
-    def per_task(self, *patterns: str, cohort: str | None = None) -> list[str]:
-        return _filled(patterns, self._tasks(cohort))
-
-    def per_method(self, *patterns: str, cohort: str | None = None, only: str = "") -> list[str]:
-        """`only` names a property that the Analysis must have."""
-        methods = [
-            m
-            for m in self._methods(cohort)
-            if not only or getattr(self[m["cohort"]].analyses[m["task"]][m["method"]], only)
-        ]
-        return _filled(patterns, methods)
-
-    def per_select_part(self, *patterns: str) -> list[str]:
-        return _filled(patterns, self._in_parts(self._methods(), CohortJobs.select_parts))
-
-    def per_classify_part(self, *patterns: str) -> list[str]:
-        return _filled(patterns, self._in_parts(self._methods(), CohortJobs.classify_parts))
-
-    def task_features(self, pattern: str, cohort: str, task: str) -> list[str]:
-        """Snakemake asks only if a target needs the task, which is when its size matters."""
-        if self.study.small_classes:
-            _exit_with(UserError(*self.study.small_classes))
-        modalities = self[cohort].task_modalities(task)
-        return [pattern.format(cohort=cohort, modality=modality) for modality in modalities]
+    def own(self, what: str, *patterns: str) -> Callable[[Any], list[str]]:
+        """A rule's input: the same, for those that belong to its job."""
+        return lambda wildcards: list(self._filled(what, patterns, _names(wildcards)))
 
     def enter_results(self) -> None:
         self.study.results.mkdir(parents=True, exist_ok=True)
@@ -80,41 +49,68 @@ class Plan:
     def on_success(self, targets: Iterable[str]) -> None:
         from neurofuse.report.terminal import print_summary
 
-        print_summary(
-            [self.study.results / name for name in self._cohorts], stages_reached(targets)
-        )
+        print_summary(self.study.folders, stages_reached(targets))
 
     def on_error(self) -> None:
         if failures := recorded_failures(self.study.results):
             print(f"\nError: {UserError(*failures)}", file=sys.stderr)
 
-    def _modalities(self, which: str = "modalities") -> list[dict[str, str]]:
-        return [
-            {"cohort": c, "modality": m} for c in self._cohorts for m in getattr(self[c], which)
-        ]
-
-    def _tasks(self, cohort: str | None = None) -> list[dict[str, str]]:
-        cohorts = [cohort] if cohort else self._cohorts
-        return [{"cohort": c, "task": task} for c in cohorts for task in self[c].tasks]
-
-    def _methods(self, cohort: str | None = None) -> list[dict[str, str]]:
-        return [
-            {**task, "method": method}
-            for task in self._tasks(cohort)
-            for method in self[task["cohort"]].analyses[task["task"]]
-        ]
-
-    def _in_parts(self, wholes: list[dict[str, str]], parts_of: Any) -> list[dict[str, str]]:
-        return [
-            {"cohort": cohort, **whole, "part": str(part)}
-            for whole in wholes
-            for cohort in [whole.pop("cohort")]
-            for part in parts_of(self[cohort], **whole)
-        ]
+    def _filled(self, what: str, patterns: Sequence[str], given: Names) -> Iterator[str]:
+        # Snakemake asks for these only if a target needs a task, which is when its size matters.
+        if what == "task_modality" and self.study.small_classes:
+            _exit_with(UserError(*self.study.small_classes))
+        for names in _members(self._cohorts[given["cohort"]], what, given):
+            spelled = {key: file_name(str(name)) for key, name in names.items()}
+            yield from (str(pattern).format_map(spelled) for pattern in patterns)
 
 
-def _filled(patterns: Sequence[str], combinations: Iterable[Mapping[str, str]]) -> list[str]:
-    return [str(pattern).format_map(values) for values in combinations for pattern in patterns]
+def _names(wildcards: Any) -> dict[str, str]:
+    return {key: name_of(value) for key, value in wildcards.items()}
+
+
+def _members(jobs: CohortJobs, what: str, given: Names) -> Iterator[dict[str, Any]]:
+    """The names of each such thing. A `part` in `given` keeps the parts that overlap it."""
+
+    def under(parent: str, key: str, values: Callable[..., Iterable[object]]) -> Iterator[dict]:
+        for names in _members(jobs, parent, given):
+            within = [name for key, name in names.items() if key != "cohort"]
+            within += [given["part"]] if key == "part" and "part" in given else []
+            wanted = None if key == "part" else given.get(key)
+            yield from ({**names, key: v} for v in values(*within) if wanted in (None, v))
+
+    match what:
+        case "cohort":
+            return iter([{"cohort": jobs.name}])
+        case "modality":
+            return under("cohort", "modality", lambda: jobs.modalities)
+        case "native_modality":
+            return under("cohort", "modality", lambda: jobs.native_modalities)
+        case "mapped_modality":
+            return under("cohort", "modality", lambda: jobs.mapped_modalities)
+        case "pooled_modality":
+            return ({**given, "cohort": source} for source in jobs.pool)
+        case "preprocess_part":
+            return under("native_modality", "part", jobs.preprocess_parts)
+        case "anatomy_part":
+            anatomy = jobs.anatomy_of(given["modality"])
+            return _members(jobs, "preprocess_part", {**given, "modality": anatomy or ""})
+        case "scan_part":
+            return under("modality", "part", jobs.scan_parts)
+        case "task":
+            return under("cohort", "task", lambda: jobs.tasks)
+        case "task_modality":
+            return under("task", "modality", jobs.task_modalities)
+        case "method":
+            return under("task", "method", jobs.methods)
+        case "explored_method":
+            return under("task", "method", lambda task: jobs.methods(task, "is_explored"))
+        case "drawn_method":
+            return under("task", "method", lambda task: jobs.methods(task, "shows_similarity"))
+        case "select_part":
+            return under("method", "part", jobs.select_parts)
+        case "classify_part":
+            return under("method", "part", jobs.classify_parts)
+    raise KeyError(what)
 
 
 def open_workflow(configfiles: Sequence[str | Path], overrides: Mapping[str, Any]) -> Plan:

@@ -8,6 +8,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from neurofuse.io.artifacts import Record, grouped, read_records
+from neurofuse.io.names import file_name
 from neurofuse.report.figures import roc_figure
 from neurofuse.report.results import CohortResults, TaskResults, metric_title
 
@@ -55,8 +56,10 @@ def _details(task: TaskResults) -> list[dict[str, Any]]:
     """Per method and positive class: the mean kernel weights and the top features."""
     details = []
     for method in (method for method in task.methods if "@" not in method):
-        regions = read_records(task.folder / method / "regions.tsv", ["frequency", "weight"])
-        fits = grouped(read_records(task.folder / method / "parameters.tsv"), "class")
+        regions = read_records(
+            task.folder / file_name(method) / "regions.tsv", ["frequency", "weight"]
+        )
+        fits = grouped(read_records(task.folder / file_name(method) / "parameters.tsv"), "class")
         for name, rows in grouped(regions, "class").items():
             kernels = {
                 column.removeprefix("beta_"): fmean(float(fit[column]) for fit in fits[name])

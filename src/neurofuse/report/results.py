@@ -8,8 +8,9 @@ from pathlib import Path
 
 import yaml
 
-from neurofuse.config.study import PARTICIPANT_COLUMNS
+from neurofuse.config.study import PARTICIPANT_COLUMNS, SITE
 from neurofuse.io.artifacts import Record, grouped, read_records
+from neurofuse.io.names import file_name, name_of
 
 _NUMERIC_COLUMNS = {"warnings": [], "optimistic": ["nested", "optimistic"], "confusion": ["count"]}
 _METRIC_TITLES = {"auc": "AUC", "balanced_accuracy": "Balanced accuracy"}
@@ -69,12 +70,22 @@ class TaskResults:
                 sentences.append(
                     f"of {row['listed']} labelled {row['class']}, {' and '.join(lost)}"
                 )
-        return f"Left out: {'; '.join(sentences)}." if sentences else ""
+        kept = [
+            f"{r['incomplete']} labelled {r['class']}"
+            for r in self.classes
+            if r["incomplete"] != "0"
+        ]
+        parts = {"Left out": "; ".join(sentences), "Kept without some modality": ", ".join(kept)}
+        return " ".join(f"{title}: {text}." for title, text in parts.items() if text)
 
 
 @dataclass(frozen=True)
 class CohortResults:
     folder: Path
+
+    @property
+    def name(self) -> str:
+        return name_of(self.folder.name)
 
     @cached_property
     def participants(self) -> list[Record]:
@@ -86,11 +97,11 @@ class CohortResults:
 
     @cached_property
     def settings(self) -> Record:
-        return yaml.safe_load(self.config_text)["cohorts"][self.folder.name]
+        return yaml.safe_load(self.config_text)["cohorts"][self.name]
 
     @property
     def modalities(self) -> list[str]:
-        return list(self.participants[0])[len(PARTICIPANT_COLUMNS) :]
+        return [name for name in self.participants[0] if name not in (*PARTICIPANT_COLUMNS, SITE)]
 
     @property
     def left_out(self) -> list[Record]:
@@ -114,7 +125,7 @@ class CohortResults:
         return [
             {"modality": modality, **row}
             for modality in self.modalities
-            for row in read_records(self.folder / "qc" / f"{modality}.tsv")
+            for row in read_records(self.folder / "qc" / file_name(modality, ".tsv"))
             if row["flags"]
         ]
 
@@ -124,7 +135,7 @@ class CohortResults:
         tables = {name: grouped(self._table(name), "task") for name in _NUMERIC_COLUMNS}
         return {
             task: TaskResults(
-                self.folder / "tasks" / task,
+                self.folder / "tasks" / file_name(task),
                 {m: {r["metric"]: r for r in own} for m, own in grouped(rows, "method").items()},
                 {name: by_task.get(task, []) for name, by_task in tables.items()},
             )

@@ -18,7 +18,7 @@ def print_summary(folders: Sequence[Path], stages: Sequence[str]) -> None:
         console.width = 160
     for folder in folders:
         cohort = CohortResults(folder)
-        console.print(f"\nCohort {folder.name}", style="bold")
+        console.print(f"\nCohort {cohort.name}", style="bold")
         if "evaluate" in stages and (description := cohort.settings["description"]):
             console.print(description)
         if "features" in stages:

@@ -3,21 +3,23 @@
 import sys
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from neurofuse.cohort.scans import located, shared_roles
-from neurofuse.cohort.variables import read_facts
+from neurofuse.cohort.people import People, require_people
+from neurofuse.cohort.scans import owner
+from neurofuse.cohort.table_rows import matched_rows
+from neurofuse.cohort.variables import facts_of
 from neurofuse.config.fields import Modality
-from neurofuse.config.study import ParticipantsTable
-from neurofuse.data import Block, Quality
-from neurofuse.errors import UserError, listing
+from neurofuse.config.participants import PeopleSource
+from neurofuse.errors import UserError, collecting, listing
 from neurofuse.features.base import CohortKind
-from neurofuse.io.artifacts import read_tree
+from neurofuse.io.names import name_of
+from neurofuse.stages.combine import combined
 from neurofuse.stages.modality import Collected, Outcome
-from neurofuse.stages.scan_files import file_name
+from neurofuse.stages.pool import pooled
 
 
 def run(
@@ -26,9 +28,11 @@ def run(
     kind: Modality,
     nuisance: str | None,
     columns: dict[str, str],
-    participants: ParticipantsTable | None,
+    participants: PeopleSource | None,
     max_excluded: float,
     ids: list[str],
+    notes: list[str],
+    pool: tuple[str, list[str]],
     extractions: list[Path],
     series: Path,
     pictures: Path,
@@ -36,76 +40,45 @@ def run(
     qc: Path,
     stored: Path,
 ) -> None:
-    if isinstance(kind, CohortKind):
-        collected = _from_one_file(where, kind, base, ids)
-    else:
-        facts = read_facts(participants, base, columns) if participants else {}
-        collected = _from_scans(where, nuisance, facts, extractions, ids)
-    _stop_if_many_failed(where, collected.outcomes, max_excluded)
-    collected.write(features, qc, stored)
-    _remove_others(series, ".tsv", collected.ids("ok"))
-    _remove_others(pictures, ".jpg", collected.ids("ok") + collected.ids("failed"))
+    """`pool` holds the modality's name, and the cohorts to take it from if there are any."""
+    problems: list[str] = []
+    with collecting(problems, where):
+        people = require_people(participants, base) if participants else People()
+        if pool[1]:
+            collected = pooled(*pool)
+        elif isinstance(kind, CohortKind):
+            collected = _from_one_file(kind, people, base)
+        else:
+            collected = combined(ids, extractions, nuisance, facts_of(people, columns))
+    if problems:
+        raise UserError(*problems)
+    _stop_if_many_failed(where, collected.outcomes, 1 if pool[1] else max_excluded)
+    replace(collected, notes=[*collected.notes, *notes]).write(features, qc, stored)
+    _remove_others(series, collected.ids("ok"))
+    _remove_others(pictures, collected.ids("ok") + collected.ids("failed"))
 
 
-def _remove_others(folder: Path, extension: str, ids: list[str]) -> None:
+def _remove_others(folder: Path, ids: list[str]) -> None:
     """Per-scan files are not Snakemake's outputs, so it leaves those of people who have gone."""
-    current = {file_name(id_, extension) for id_ in ids}
-    for path in folder.glob(f"*{extension}"):
-        if path.name not in current:
+    current = set(ids)
+    for path in folder.glob("[!.]*"):
+        if owner(name_of(path.stem)) not in current:
             path.unlink()
 
 
-def _from_one_file(where: str, kind: CohortKind, base: Path, ids: list[str]) -> Collected:
-    try:
-        found = kind.read(located(shared_roles(kind, base), base), ids)
-    except UserError as error:
-        raise UserError(*(f"{where}: {problem}" for problem in error.problems)) from None
+def _from_one_file(kind: CohortKind, people: People, base: Path) -> Collected:
+    found, row_of = matched_rows(kind, people, base)
     assert found.block
-    row_of, present = {id_: row for row, id_ in enumerate(found.ids)}, found.block.present
-    outcomes, rows = {}, []
-    for id_ in ids:
-        if (row := row_of.get(id_)) is None or not present[row]:
-            outcomes[id_] = Outcome("missing", "no row" if row is None else "no values")
+    outcomes, rows, present = {}, [], found.block.present
+    for person in people.included:
+        if (row := row_of.get(person.id)) is None or not present[row]:
+            outcomes[person.id] = Outcome("missing", "no row" if row is None else "no values")
             continue
         quality = {name: float(values[row]) for name, values in found.quality.items()}
-        reason = found.failures.get(id_, "")
-        outcomes[id_] = Outcome("failed" if reason else "ok", reason, quality=quality)
+        reason = found.failures.get(found.ids[row], "")
+        outcomes[person.id] = Outcome("failed" if reason else "ok", reason, quality=quality)
         rows += [] if reason else [row]
     return Collected(outcomes, found.block.rows(np.array(rows, int)), found.legend, found.notes)
-
-
-def _from_scans(
-    where: str,
-    nuisance: str | None,
-    facts: Mapping[str, Quality],
-    extractions: list[Path],
-    ids: list[str],
-) -> Collected:
-    parts = [read_tree(path) for path in extractions]
-    scans = {id_: scan for part in parts for id_, scan in part["scans"].items()}
-    for id_, scan in scans.items():
-        if nuisance and "reason" not in scan:
-            scan["quality"] = {**facts.get(id_, {}), **scan["quality"]}
-            if not scan["quality"][nuisance] > 0:
-                scan["reason"] = f"the participants table gives no positive {nuisance}. Fill it in."
-    outcomes = {id_: _outcome(scans.get(id_)) for id_ in ids}
-    usable = {id_: scans[id_] for id_, outcome in outcomes.items() if outcome.status == "ok"}
-    units = {scan["unit"]: id_ for id_, scan in usable.items()}
-    if len(units) > 1:
-        examples = listing(f"{id_} in {unit or 'no unit'}" for unit, id_ in units.items())
-        raise UserError(f"{where}: the scans differ in unit ({examples}). Use one kind of map.")
-    values = np.array([scan["values"] for scan in usable.values()], float)
-    sizes = np.array([s["quality"][nuisance] for s in usable.values()], float) if nuisance else None
-    block = Block(values, np.array(parts[0]["features"]), next(iter(units), ""), sizes)
-    return Collected(outcomes, block)
-
-
-def _outcome(scan: Mapping[str, Any] | None) -> Outcome:
-    if scan is None:
-        return Outcome("missing", "no file")
-    if "reason" in scan:
-        return Outcome("failed", scan["reason"])
-    return Outcome("ok", flags=scan["flags"], quality=scan["quality"])
 
 
 def _stop_if_many_failed(where: str, outcomes: Mapping[str, Outcome], max_excluded: float) -> None:

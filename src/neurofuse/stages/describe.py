@@ -4,8 +4,9 @@ from pathlib import Path
 
 import numpy as np
 
-from neurofuse.cohort.variables import read_variables
-from neurofuse.config.study import ParticipantsTable
+from neurofuse.cohort.people import require_people
+from neurofuse.cohort.variables import variables_of
+from neurofuse.config.participants import PeopleSource
 from neurofuse.evaluation.demographics import categorical_rows, numeric_rows
 from neurofuse.io.artifacts import write_records
 from neurofuse.stages.task import TaskData
@@ -15,13 +16,13 @@ _COLUMNS = ["task", "variable", "level", "class", "n", "count", "mean", "sd", "t
 
 def run(
     base: Path,
-    participants: ParticipantsTable,
+    participants: PeopleSource,
     columns: list[str],
     tasks: list[str],
     datasets: list[Path],
     table: Path,
 ) -> None:
-    variables, records = read_variables(participants, base, columns), []
+    variables, records = variables_of(require_people(participants, base), columns), []
     for task, path in zip(tasks, datasets, strict=True):
         data = TaskData.read(path).dataset
         # One row per person and class, or repeated visits would pass as independent evidence.

@@ -8,10 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
+from neurofuse.data import ABSENCE
 from neurofuse.evaluation.comparisons import holm, paired_difference
 from neurofuse.evaluation.performance import FALSE_POSITIVE_RATES, Performance
 from neurofuse.evaluation.pitfalls import mixed_treatments
 from neurofuse.io.artifacts import Record, read_json, read_records, write_records
+from neurofuse.io.names import file_name
 from neurofuse.metrics import OVERALL
 from neurofuse.stages.modality import read_notes
 
@@ -39,10 +41,12 @@ def run(
     """`analyses` holds each one's task, name and modalities."""
     for task, method in {analysis[:2] for analysis in analyses} - drawn:
         # Snakemake leaves an output that is no longer asked for, and it would pass as current.
-        (folder / "tasks" / task / method / "similarity.tsv").unlink(missing_ok=True)
+        (folder / "tasks" / file_name(task) / file_name(method) / "similarity.tsv").unlink(
+            missing_ok=True
+        )
     tables: dict[str, list[Record]] = defaultdict(list)
     for modality in modalities:
-        notes = read_notes(folder / "features" / f"{modality}.npz")
+        notes = read_notes(folder / "features" / file_name(modality, ".npz"))
         tables["warnings"] += [{"warning": f"{modality}: {note}"} for note in notes]
     for task, own in groupby(analyses, itemgetter(0)):
         used = {method: modalities for _, method, modalities in own}
@@ -57,19 +61,23 @@ def _task_records(
     folder: Path, task: str, used: Mapping[str, list[str]], explored: set[str]
 ) -> Iterator[tuple[str, Record]]:
     """Each record, after the name of its table."""
-    public, work = folder / "tasks" / task, folder / "work" / "tasks" / task
+    public, work = (folder / parent / file_name(task) for parent in ("tasks", "work/tasks"))
     yield from (("warnings", {"warning": note}) for note in read_json(work / "notes.json"))
     first_method, all_modalities = next(iter(used.items()))
-    predictions = read_records(public / first_method / "predictions.tsv")
+    predictions = read_records(public / file_name(first_method) / "predictions.tsv")
     class_of = {row["participant_id"]: row["class"] for row in predictions}
     for modality in all_modalities:
-        for note in mixed_treatments(read_records(folder / "qc" / f"{modality}.tsv"), class_of):
+        for note in mixed_treatments(
+            read_records(folder / "qc" / file_name(modality, ".tsv")), class_of
+        ):
             yield "warnings", {"warning": f"{modality}: {note}"}
     classes = read_records(public / "classes.tsv")
     names, persons = [c["class"] for c in classes], [int(c["persons"]) for c in classes]
     performances = {}
     for method, modalities in used.items():
-        performance = Performance.of(read_records(public / method / "predictions.tsv"), names)
+        performance = Performance.of(
+            read_records(public / file_name(method) / "predictions.tsv"), names
+        )
         performances[method] = performance
         found: dict[str, Iterable[Record]] = {
             "metrics": (
@@ -78,10 +86,12 @@ def _task_records(
             "fold_metrics": _fold_metrics(performance),
             "confusion": _confusion(performance),
             "roc": _roc(performance),
-            "warnings": _warnings(read_records(public / method / "parameters.tsv")),
+            "warnings": _warnings(read_records(public / file_name(method) / "parameters.tsv")),
         }
+        if modalities == [ABSENCE]:
+            found["warnings"] = _absence_warning(performance.summary(persons))
         if method in explored:
-            found |= read_json(work / method / "explored.json")
+            found |= read_json(work / file_name(method) / "explored.json")
             for row in found["optimistic"]:
                 row["nested"] = performance.per_fold[row["metric"]].mean()
         for table, records in found.items():
@@ -128,6 +138,15 @@ def _roc(performance: Performance) -> Iterator[Record]:
     for name, rates in performance.roc().items():
         for false, true in zip(FALSE_POSITIVE_RATES.round(2), rates, strict=True):
             yield {"class": name, "false_positive_rate": false, "true_positive_rate": true}
+
+
+def _absence_warning(summary: Sequence[Record]) -> Iterator[Record]:
+    auc = next(row for row in summary if row["metric"] == "auc")
+    if auc["ci_low"] > 0.5:
+        yield {
+            "warning": f"Which modalities a person lacks predicts the label by itself (AUC "
+            f"{auc['value']:.2f}), so the other figures may owe something to that."
+        }
 
 
 def _warnings(fits: Sequence[Record]) -> Iterator[Record]:

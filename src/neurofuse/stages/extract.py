@@ -5,16 +5,17 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from neurofuse.atlas import Atlas, load_atlas
+from neurofuse.atlas import Atlas, AtlasChoice, load_atlas
 from neurofuse.cohort.scans import located, shared_roles
-from neurofuse.config.fields import AtlasChoice, Modality
+from neurofuse.config.fields import Modality
 from neurofuse.data import Extraction
 from neurofuse.errors import UnusableScan
 from neurofuse.features.base import Files, ScanKind
 from neurofuse.io.artifacts import write_tree, write_tsv
+from neurofuse.io.names import file_name
 from neurofuse.stages.native_cache import NativeCache, NativeScans
 from neurofuse.stages.scan_cache import remembered
-from neurofuse.stages.scan_files import Stamped, as_nifti, file_name, found_files
+from neurofuse.stages.scan_files import Stamped, as_nifti, found_files
 
 
 def run(
@@ -60,7 +61,13 @@ def _extract(
 ) -> Extraction:
     def key(ignored: frozenset[str]) -> object:
         read = {role: stamp for role, stamp in stamps.items() if role.split()[0] not in ignored}
-        return context, read, kind.model_dump(mode="json", exclude=set(ignored))
+        return (
+            context,
+            read,
+            kind.model_dump(
+                mode="json", exclude={*ignored, *kind.finding_keys, *kind.patterns(), "atlas"}
+            ),
+        )
 
     def extract() -> Extraction:
         print(f"Reading {files['path']}", file=sys.stderr)

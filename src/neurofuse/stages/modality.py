@@ -45,7 +45,9 @@ class Collected:
                 "participant_id": id_,
                 "status": outcome.status,
                 "reason": outcome.reason,
-                "flags": "; ".join(filter(None, [*outcome.flags, *remarks_on.get(id_, ())])),
+                "flags": "; ".join(
+                    filter(None, dict.fromkeys([*outcome.flags, *remarks_on.get(id_, ())]))
+                ),
                 **outcome.quality,
             }
             for id_, outcome in self.outcomes.items()

@@ -9,15 +9,17 @@ from uuid import uuid4
 
 from pydantic import BaseModel
 
-from neurofuse.cohort.variables import read_facts
+from neurofuse.cohort.people import require_people
+from neurofuse.cohort.scans import owner
+from neurofuse.cohort.variables import facts_of
 from neurofuse.config.fields import Modality
-from neurofuse.config.study import ParticipantsTable
+from neurofuse.config.participants import ParticipantsTable
 from neurofuse.errors import UnusableScan
 from neurofuse.features.image import ImageKind
 from neurofuse.io.fingerprints import digest
 from neurofuse.preprocess.results import Anatomy
 from neurofuse.preprocess.storage import Stored, store, store_failure
-from neurofuse.stages.scan_cache import CACHE
+from neurofuse.stages.scan_cache import CACHE, one_at_a_time
 from neurofuse.stages.scan_files import Stamped, as_nifti, found_files
 
 
@@ -43,29 +45,31 @@ class NativeCache:
         native = self._native
         if id_ not in native.scans:
             return None
-        kind, anatomy = native.kind.model_dump(mode="json"), self._t1s and self._t1s.key(id_)
-        return digest([native.context, kind, native.scans[id_], self._facts.get(id_), anatomy])
+        kind, anatomy = native.kind.model_dump(mode="json"), self._t1s and self._t1s.key(owner(id_))
+        return digest(
+            [native.context, kind, native.scans[id_], self._facts.get(owner(id_)), anatomy]
+        )
 
     def get(self, id_: str) -> Stored:
         """Raises UnusableScan, which is remembered. A passing fault is not."""
         folder = CACHE / "preprocessed" / str(self.key(id_))
-        if not folder.exists():
-            scratch = folder.with_name(f".{uuid4().hex}")
-            scratch.mkdir(parents=True)
-            try:
-                self._make(id_, scratch)
-                scratch.rename(folder)
-            except OSError:
-                if not folder.exists():  # Otherwise another job has just made the same.
-                    raise
-            finally:
-                shutil.rmtree(scratch, ignore_errors=True)
+        with one_at_a_time(folder):
+            if not folder.exists():
+                scratch = folder.with_name(f".{uuid4().hex}")
+                scratch.mkdir()
+                try:
+                    self._make(id_, scratch)
+                    scratch.rename(folder)
+                finally:
+                    shutil.rmtree(scratch, ignore_errors=True)
         return Stored.open(folder)
 
     @cached_property
     def _facts(self) -> dict[str, dict[str, float]]:
         table, kind = self._native.participants, self._native.kind
-        return read_facts(table, self._base, kind.participant_columns()) if table else {}
+        return (
+            facts_of(require_people(table, self._base), kind.participant_columns()) if table else {}
+        )
 
     def _make(self, id_: str, folder: Path) -> None:
         kind, stamped = self._native.kind, self._native.scans[id_]
@@ -74,16 +78,16 @@ class NativeCache:
         print(f"Preprocessing {stamped['path'][0]}", file=sys.stderr, flush=True)
         try:
             with as_nifti(kind, found_files(stamped, self._base)) as files:
-                result = kind.preprocess(files, self._facts.get(id_, {}), anatomy)
+                result = kind.preprocess(files, self._facts.get(owner(id_), {}), anatomy)
         except UnusableScan as error:
             store_failure(folder, error)
         else:
             store(folder, replace(result, flags=flags + result.flags))
 
     def _anatomy(self, id_: str) -> tuple[Anatomy | None, tuple[str, ...]]:
-        if not self._t1s or not self._t1s.key(id_):
+        if not self._t1s or not self._t1s.key(owner(id_)):
             return None, ()
         try:
-            return self._t1s.get(id_).anatomy(), ()
+            return self._t1s.get(owner(id_)).anatomy(), ()
         except UnusableScan as error:
             return None, (f"registered straight to the template, as the T1 is unusable: {error}",)

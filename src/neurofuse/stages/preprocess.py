@@ -5,9 +5,9 @@ from pathlib import Path
 
 from neurofuse.errors import UnusableScan
 from neurofuse.io.artifacts import replacing, write_tsv
+from neurofuse.io.names import file_name
 from neurofuse.preprocess.storage import PICTURE
 from neurofuse.stages.native_cache import NativeCache, NativeScans
-from neurofuse.stages.scan_files import file_name
 
 
 def run(base: Path, native: NativeScans, pictures: Path, table: Path) -> None:

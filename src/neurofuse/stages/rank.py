@@ -7,6 +7,7 @@ from math import isnan
 from pathlib import Path
 
 from neurofuse.io.artifacts import Record, grouped, read_records, write_records
+from neurofuse.io.names import file_name
 
 _RANKED = ["task", "method", "class", "modality", "rank"]
 
@@ -18,12 +19,15 @@ def run(
     genes_of = {
         (modality, row["snp"]): row["genes"]
         for modality in with_genes
-        for row in read_records(folder / "features" / f"{modality}.tsv")
+        for row in read_records(folder / "features" / file_name(modality, ".tsv"))
         if row["genes"]
     }
     features, genes = [], []
     for task, method, _ in analyses:
-        own, where = folder / "tasks" / task / method, {"task": task, "method": method}
+        own, where = (
+            folder / "tasks" / file_name(task) / file_name(method),
+            {"task": task, "method": method},
+        )
         regions = read_records(own / "regions.tsv", ["frequency", "weight"])
         kept = [row for row in regions if abs(row["weight"]) > 0]
         features += [

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from neurofuse.data import Dataset
-from neurofuse.evaluation.pitfalls import pitfalls
+from neurofuse.evaluation.pitfalls import one_class_sites, pitfalls
 from neurofuse.io.artifacts import write_json, write_tree, write_tsv
 from neurofuse.search.nested import scale
 from neurofuse.splits import Split
@@ -26,7 +26,11 @@ def run(
         for modality, chain in first.chains.items()
         for step, state in zip(chain, first.states[modality], strict=True)
     ]
-    write_json(notes, [f"{m}: {note}" for m, note in (*pitfalls(task.dataset), *remarks) if note])
+    data = task.dataset
+    found = [f"{modality}: {note}" for modality, note in (*pitfalls(data), *remarks) if note]
+    write_json(
+        notes, [*one_class_sites(task.sites, [data.classes[k] for k in data.labels]), *found]
+    )
     rows = (
         row
         for split, nested in zip(task.splits, fitted, strict=True)

@@ -3,7 +3,9 @@
 Snakemake deletes a job's declared outputs before it starts, so the cache is not one of them.
 """
 
-from collections.abc import Callable
+import fcntl
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -15,18 +17,34 @@ from neurofuse.io.fingerprints import digest
 CACHE = Path(".cache")
 
 
+@contextmanager
+def one_at_a_time(entry: Path) -> Iterator[None]:
+    """Two cohorts' jobs may want one scan at once. The second then waits for the first."""
+    if entry.exists():
+        yield
+        return
+    entry.parent.mkdir(parents=True, exist_ok=True)
+    lock = entry.with_suffix(".lock")
+    with lock.open("w") as file:
+        with suppress(OSError):  # Some shared disks have no locks, and the work is then done twice.
+            fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+        lock.unlink(missing_ok=True)
+
+
 def remembered(key: object, extract: Callable[[], Extraction]) -> Extraction:
     """What `extract` gave or raised for this key. A passing fault is never remembered."""
     name = digest(key)
     path = CACHE / name[:2] / f"{name}.npz"
-    try:
-        entry = read_tree(path)
-    except (FileNotFoundError, BadZipFile, EOFError):
+    with one_at_a_time(path):
         try:
-            entry = vars(extract())
-        except UnusableScan as error:
-            entry = {"reason": "; ".join(error.problems)}
-        write_tree(path, entry)
+            entry = read_tree(path)
+        except (FileNotFoundError, BadZipFile, EOFError):
+            try:
+                entry = vars(extract())
+            except UnusableScan as error:
+                entry = {"reason": "; ".join(error.problems)}
+            write_tree(path, entry)
     if "reason" in entry:
         raise UnusableScan(entry["reason"])
     return Extraction(**{**entry, "flags": tuple(entry["flags"])})

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from urllib.parse import quote
 
 from neurofuse.errors import UnusableScan
 from neurofuse.features.base import Files, Kind
@@ -40,7 +39,3 @@ def as_nifti(kind: Kind, files: Files) -> Iterator[Files]:
             converted[role] = made.pop("path")
             converted |= {prefix.removeprefix("path ") + name: path for name, path in made.items()}
         yield converted
-
-
-def file_name(id_: str, extension: str) -> str:
-    return quote(id_, safe="") + extension

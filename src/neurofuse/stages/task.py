@@ -18,6 +18,7 @@ class TaskData:
     dataset: Dataset
     table_labels: Sequence[str]
     """Each row's label as the participants table has it. A class may join several."""
+    sites: Sequence[str]
     folds: Folds
     seed: int
 
@@ -27,7 +28,12 @@ class TaskData:
 
     def write(self, path: Path) -> None:
         blocks = {modality: vars(block) for modality, block in self.dataset.blocks.items()}
-        rest = {"labels": self.table_labels, "folds": self.folds.model_dump(), "seed": self.seed}
+        rest = {
+            "labels": self.table_labels,
+            "sites": self.sites,
+            "folds": self.folds.model_dump(),
+            "seed": self.seed,
+        }
         write_tree(path, {"dataset": {**vars(self.dataset), "blocks": blocks}, **rest})
 
     @classmethod
@@ -35,7 +41,7 @@ class TaskData:
         tree = read_tree(path)
         blocks = {modality: Block(**block) for modality, block in tree["dataset"]["blocks"].items()}
         dataset = Dataset(**{**tree["dataset"], "blocks": blocks})
-        return cls(dataset, tree["labels"], Folds(**tree["folds"]), tree["seed"])
+        return cls(dataset, tree["labels"], tree["sites"], Folds(**tree["folds"]), tree["seed"])
 
 
 def load_chains(dumped: Mapping[str, Sequence[Mapping[str, Any]]]) -> Chains:

@@ -60,7 +60,8 @@ def fit_steps(chains: Chains, blocks: Mapping[str, Block], rows: Array) -> Fitte
     """Fit on these rows alone, each Step on the output of the one before."""
     states: dict[str, list[State]] = {modality: [] for modality in blocks}
     for modality, block in blocks.items():
-        block = block.rows(rows)
+        present = rows if block.absent is None else rows[~block.absent[rows]]
+        block = block.rows(present if len(present) else rows)
         for step in chains[modality]:
             states[modality].append(step.fit(block))
             block = step.apply(states[modality][-1], block)
