@@ -32,7 +32,12 @@ test-slow: install
 	$(PYTHON) -m venv $@
 	$@/bin/python -m pip install --quiet --requirement benchmarks/peers.txt
 
-bench: install .venv-peers
-	for name in regional_values betweenness group_lasso forest nested_search setmfs motion; do \
+.venv-ants:
+	$(PYTHON) -m venv $@
+	$@/bin/python -m pip install --quiet antspyx
+
+# The T1 and motion rows read real scans from NEUROFUSE_TEST_DATA.
+bench: install .venv-peers .venv-ants
+	for name in regional_values betweenness group_lasso forest nested_search setmfs motion t1; do \
 		$(BIN)/python -m benchmarks.$$name || exit; \
 	done

@@ -24,8 +24,10 @@ def test_folds_partition_people_and_hold_every_class(seed, outer, inner, n_class
     assert sorted(np.concatenate([s.test for s in splits[:outer]])) == list(range(len(labels)))
 
 
-def test_someone_whose_label_changes_stays_on_one_side():
-    persons, labels = np.repeat(np.arange(30), 2), np.array([0, 0] * 20 + [0, 1] * 10)
+@given(st.integers(0, 20), st.integers(5, 20), st.integers(0, 20))
+def test_people_whose_label_changes_stay_on_one_side(controls, both, patients):
+    labels = np.array([0, 0] * controls + [0, 1] * both + [1, 1] * patients)
+    persons = np.arange(len(labels)) // 2
     for split in nested_splits(labels, persons, Folds(folds=5, repeats=1, inner_folds=4), 0):
         for each in split.nested:
             assert set(persons[each.train]).isdisjoint(persons[each.test])

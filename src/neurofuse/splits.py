@@ -1,7 +1,6 @@
 """Stratified, repeated, nested folds that keep each person on one side."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated
@@ -10,6 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from neurofuse.data import Array
+from neurofuse.errors import UserError
 from neurofuse.settings import Settings
 
 
@@ -50,31 +50,32 @@ def derive_seed(seed: int, *name: object) -> int:
     return int.from_bytes(digest[:4]) >> 1
 
 
-def person_strata(labels: Array, persons: Array) -> tuple[Array, Array]:
-    """Each row's person number, and each person's class: the rarest among their visits."""
-    names, person = np.unique(persons, return_inverse=True)
-    rarest_first = np.argsort(np.bincount(labels), kind="stable")
-    rank = np.full(len(names), len(rarest_first))
-    np.minimum.at(rank, person, np.argsort(rarest_first)[labels])
-    return person, rarest_first[rank]
+def people_per_class(labels: Array, persons: Array, n_classes: int) -> Array:
+    """Someone whose rows have several labels counts in each of those classes."""
+    return np.array([len(np.unique(persons[labels == index])) for index in range(n_classes)])
 
 
 def class_size_problems(
     labels: Array, persons: Array, classes: Sequence[str], folds: Folds
 ) -> list[str]:
-    sizes = Counter(person_strata(labels, persons)[1].tolist() if len(labels) else [])
     return [
-        f"class '{name}' has {sizes[index]} usable people, but {folds.folds} folds with "
+        f"class '{name}' has {size} usable people, but {folds.folds} folds with "
         f"{folds.inner_folds} inner folds need {folds.people_per_class}. "
         "Lower validation.folds and validation.inner_folds, or add people."
-        for index, name in enumerate(classes)
-        if sizes[index] < folds.people_per_class
+        for name, size in zip(classes, people_per_class(labels, persons, len(classes)), strict=True)
+        if size < folds.people_per_class
     ]
 
 
 def assign_folds(labels: Array, persons: Array, folds: int, seed: int) -> Array:
-    """The fold that tests each row. People are shuffled, then dealt out class by class."""
-    person, strata = person_strata(labels, persons)
+    """The fold that tests each row. People are shuffled, then dealt out class by class.
+
+    Those with two labels are dealt between their classes, so that each class is one unbroken run.
+    """
+    person = np.unique(persons, return_inverse=True)[1]
+    has = np.zeros((person.max() + 1, labels.max() + 1), bool)
+    has[person, labels] = True
+    strata = has @ np.arange(has.shape[1]) / has.sum(axis=1)
     shuffled = np.random.default_rng(seed).permutation(len(strata))
     dealt = shuffled[np.argsort(strata[shuffled], kind="stable")]
     return (np.argsort(dealt) % folds)[person]
@@ -91,10 +92,17 @@ def divide(labels: Array, persons: Array, rows: Array, folds: int, seed: int) ->
 
 def nested_splits(labels: Array, persons: Array, folds: Folds, seed: int) -> list[Split]:
     """Every outer split, by repeat and then fold, each with its inner splits."""
-    everyone = np.arange(len(labels))
+    everyone, n_classes = np.arange(len(labels)), len(np.unique(labels))
     splits = []
     for repeat in range(1, folds.repeats + 1):
         for outer in divide(labels, persons, everyone, folds.folds, derive_seed(seed, repeat)):
             inner = divide(labels, persons, outer.train, folds.inner_folds, outer.seed)
             splits.append(Split(outer.train, outer.test, outer.seed, repeat, outer.fold, inner))
+    if any(
+        len(np.unique(labels[each.test])) < n_classes for split in splits for each in split.nested
+    ):
+        raise UserError(
+            "so many people are in several classes that some fold would lack a class. "
+            "Lower validation.folds, or use one visit each."
+        )
     return splits

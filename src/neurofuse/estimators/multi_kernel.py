@@ -21,7 +21,7 @@ from neurofuse.metrics import Criterion, predicted_labels
 from neurofuse.search.nested import Method, fit_model
 from neurofuse.selection.none import KeepAll
 from neurofuse.settings import Point
-from neurofuse.splits import Folds, Split, divide, person_strata
+from neurofuse.splits import Folds, Split, divide, people_per_class
 
 _PARAMETERS = {
     **{name: v for name, v in default_point(MultiKernelSvm).items() if name != "class_weight"},
@@ -112,8 +112,8 @@ class MultiKernelSVC(ClassifierMixin, BaseEstimator):
         if not searched:
             # The search takes a lone candidate without scoring it.
             return replace(whole, inner=(whole,))
-        strata = person_strata(dataset.labels, dataset.persons)[1]
-        if (fewest := np.bincount(strata, minlength=len(dataset.classes)).min()) < count:
+        sizes = people_per_class(dataset.labels, dataset.persons, len(dataset.classes))
+        if (fewest := sizes.min()) < count:
             raise ValueError(
                 f"a class has {fewest} people, too few to search the kernel weights over "
                 f"{count} folds. Lower inner_folds, or give beta."

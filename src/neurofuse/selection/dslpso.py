@@ -12,7 +12,7 @@ from neurofuse.metrics import balancing_weights
 from neurofuse.selection.base import Selection, Training, TwoClassSelector, keeping
 from neurofuse.selection.weighting import Concatenated
 from neurofuse.settings import Axis, Count, Positive, Share
-from neurofuse.splits import Split, derive_seed, divide, person_strata
+from neurofuse.splits import Split, derive_seed, divide, people_per_class
 
 # The swarm grows with the width, so its memory grows with the square: about 1 GB here.
 MAX_FEATURES = 15_000
@@ -84,7 +84,7 @@ class Dslpso(TwoClassSelector):
 def validation_splits(y: Array, persons: Array, folds: int, seed: int) -> tuple[Split, ...]:
     """As many folds as the smaller class allows. With one person in it, test on the same rows."""
     labels, rows = (y > 0).astype(int), np.arange(len(y))
-    folds = min(folds, np.bincount(person_strata(labels, persons)[1], minlength=2).min())
+    folds = min(folds, people_per_class(labels, persons, 2).min())
     if folds < 2:
         return (Split(rows, rows, seed),)
     return divide(labels, persons, rows, folds, derive_seed(seed, "folds"))
