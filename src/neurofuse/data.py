@@ -41,7 +41,7 @@ class Block:
     features: Array
     unit: str = ""
     nuisance: Array | None = None
-    """A figure per row that the features depend on, and that each training fold removes."""
+    """Columns of figures that the features depend on, and that each training fold removes."""
     absent: Array | None = None
     """Which rows lack the modality altogether, if any do. Nothing is fitted on them."""
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from neurofuse.search.nested import fit_model
+from neurofuse.transforms.adjustment import Adjustment
 from tests.studies import (
     EVERY_METHOD,
     chains_of,
@@ -28,8 +29,13 @@ def test_wrecking_one_test_row_changes_no_other_score_in_its_fold(name):
     labels = data.labels.copy()
     labels[victim] = 1 - labels[victim]
     wrecked = replace(dataset_of(matrices, data.labels), labels=labels)
+    ages = np.random.default_rng(0).normal(70, 5, (2, 60, 1))
+    ages[1] = np.where(np.arange(60)[:, None] == victim, 1e9, ages[0])
+    for each, own in zip((data, wrecked), ages, strict=True):
+        each.blocks["m0"] = replace(each.blocks["m0"], nuisance=own)
+    chains = chains_of(data) | {"m0": [Adjustment(), *chains_of(data)["m0"]]}
     before, after = (
-        fit_model(method_of(name), chains_of(d), d, split).score(d.rows(split.test).blocks)[0]
+        fit_model(method_of(name), chains, d, split).score(d.rows(split.test).blocks)[0]
         for d in (data, wrecked)
     )
     np.testing.assert_array_equal(before[1:], after[1:])

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.linear_model import LinearRegression
 
 from neurofuse.data import Block
 from neurofuse.features import KINDS
@@ -15,15 +16,15 @@ def test_it_subtracts_the_least_squares_line_within_the_training_range():
     rng = np.random.default_rng(0)
     size, values = rng.uniform(80, 90, 30), rng.normal(size=(30, 2))
     values[:4, 1] = np.nan
-    state = Adjustment().fit(Block(values, np.arange(2), nuisance=size))
+    state = Adjustment().fit(Block(values, np.arange(2), nuisance=size[:, None]))
     slopes = [np.polyfit(size, values[:, 0], 1)[0], np.polyfit(size[4:], values[4:, 1], 1)[0]]
-    new = Block(np.zeros((2, 2)), np.arange(2), nuisance=np.array([85, 10]))
+    new = Block(np.zeros((2, 2)), np.arange(2), nuisance=np.array([[85], [10]]))
     expected = np.outer(size.mean() - np.array([85, size.min()]), slopes)
     np.testing.assert_allclose(Adjustment().apply(state, new).values, expected)
 
 
 def test_a_constant_nuisance_changes_nothing():
-    block = Block(np.arange(6.0).reshape(3, 2), np.arange(2), nuisance=np.full(3, 0.1))
+    block = Block(np.arange(6.0).reshape(3, 2), np.arange(2), nuisance=np.full((3, 1), 0.1))
     np.testing.assert_array_equal(
         Adjustment().apply(Adjustment().fit(block), block).values, block.values
     )
@@ -37,7 +38,7 @@ def test_regions_lost_in_patients_alone_do_not_turn_noise_into_a_diagnosis():
     found = [kind.network_features(each, 2, tuple("r" * 40)) for each in series]
     data = dataset_of({"net": np.array([each.values for each in found])}, labels)
     sizes = np.array([each.quality[kind.nuisance()] for each in found], float)
-    data = replace(data, blocks={"net": replace(data.blocks["net"], nuisance=sizes)})
+    data = replace(data, blocks={"net": replace(data.blocks["net"], nuisance=sizes[:, None])})
 
     def accuracy(steps):
         chains, right = {"net": list(map(STEPS.load, steps))}, []
@@ -48,3 +49,14 @@ def test_regions_lost_in_patients_alone_do_not_turn_noise_into_a_diagnosis():
 
     assert accuracy(kind.steps()[1:]) > 0.9
     assert accuracy(kind.steps()) == pytest.approx(0.5, abs=0.17)
+
+
+def test_several_confounds_with_redundant_levels_match_linear_regression():
+    rng = np.random.default_rng(0)
+    nuisance = np.column_stack([rng.normal(70, 8, 40), np.eye(3)[np.arange(40) % 3]])
+    values = np.column_stack([rng.normal(size=40) + nuisance[:, 0], 2 * nuisance[:, 0]])
+    block = Block(values, np.arange(2), nuisance=nuisance)
+    adjusted = Adjustment().apply(Adjustment().fit(block), block).values
+    residuals = values[:, 0] - LinearRegression().fit(nuisance, values[:, 0]).predict(nuisance)
+    np.testing.assert_allclose(adjusted[:, 0], residuals + values[:, 0].mean())
+    assert not adjusted[:, 1].any()

@@ -217,3 +217,31 @@ def test_odd_names_and_ids_stay_text_and_inside_the_results(tmp_path):
     }
     assert "\n'=1+1\t" in (results / "participants.tsv").read_text()
     assert len(list(results.glob("timeseries/*/*.tsv"))) == 24
+
+
+def test_an_effect_of_age_alone_falls_to_chance_once_declared_and_a_true_one_survives(tmp_path):
+    rng, labels = np.random.default_rng(0), np.arange(300) % 2
+    ids, age = [f"p{n:03}" for n in range(300)], rng.normal(65 + 10 * labels, 7)
+    rows = zip(ids, labels, age, rng.choice(["F", "M"], 300), strict=True)
+    write_tsv(tmp_path / "p.tsv", ["participant_id", "dx", "age", "sex"], rows)
+    modalities = {}
+    for name, effect in ("aging", 0), ("disease", 0.8):
+        x = rng.normal(size=(300, 20)) + age[:, None] / 10 + effect * np.outer(labels, [1, 0] * 10)
+        header = ["participant_id", *(f"{name}{n}" for n in range(20))]
+        write_tsv(tmp_path / f"{name}.tsv", header, ([i, *r] for i, r in zip(ids, x, strict=True)))
+        modalities[name] = {"kind": "table", "path": f"{name}.tsv"}
+    plain = {
+        "participants": {"path": "p.tsv", "label": "dx"},
+        "modalities": modalities,
+        "tasks": {"t": {"positive": 1, "negative": 0}},
+    }
+    cohorts = {"plain": plain, "adjusted": plain | {"confounds": ["age", "sex"]}}
+    study = {"methods": {"method": "none-svm", "subsets": "each"}, "cohorts": cohorts}
+    (config := tmp_path / "study.yaml").write_text(yaml.safe_dump(study))
+    neurofuse("run", config, "evaluate")
+    before, after = (aucs(tmp_path / "results" / name) for name in cohorts)
+    assert before["none-svm@aging"] > 0.75
+    assert after["none-svm@aging"] == pytest.approx(0.5, abs=0.08)
+    assert after["none-svm@disease"] > 0.75
+    edit_text(tmp_path / "p.tsv", str(age[3]), "")
+    assert "the confound 'age' is empty for p003" in neurofuse("check", config, status=1)

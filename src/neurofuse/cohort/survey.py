@@ -15,12 +15,13 @@ from neurofuse.cohort.patterns import Folders
 from neurofuse.cohort.people import Participant, People, read_people
 from neurofuse.cohort.scans import Roles, entities_of, find_scans, located, owner, shared_roles
 from neurofuse.cohort.table_rows import matched_rows
-from neurofuse.cohort.variables import facts_of, variables_of
+from neurofuse.cohort.variables import confound_matrix, facts_of, variables_of
 from neurofuse.config.participants import PeopleSource
 from neurofuse.config.study import Cohort, Study
-from neurofuse.errors import collecting
+from neurofuse.errors import UserError, collecting
 from neurofuse.features.base import CohortKind, ScanKind
 from neurofuse.features.image import ImageKind
+from neurofuse.io.cells import spelling_key
 from neurofuse.splits import class_size_problems
 
 
@@ -43,6 +44,7 @@ class Survey:
     """By task, those with one of its labels and the modalities that it needs."""
     variables: dict[str, dict[str, float | str]] = field(default_factory=dict)
     """The `demographics`, by column and id."""
+    confounds: dict[str, dict[str, float | str]] = field(default_factory=dict)
     facts: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
     """The participants' columns that a modality needs, by modality, id and role."""
 
@@ -87,6 +89,12 @@ class Survey:
         if self.ids and self.settings.demographics:
             with collecting(problems, f"{where}.demographics"):
                 self.variables = variables_of(self.people, self.settings.demographics)
+        if self.ids and (confounds := self.settings.confounds):
+            with collecting(problems, f"{where}.confounds"):
+                label = getattr(self.settings.participants, "label", None) or ""
+                if spelling_key(label) in map(spelling_key, confounds):
+                    raise UserError(f"'{label}' is the label, which cannot be a confound.")
+                self.confounds = variables_of(self.people, confounds)
         if any(self.people.labels):
             for task in self.settings.tasks:
                 with collecting(problems, key := f"{where}.tasks.{task}"):
@@ -130,6 +138,7 @@ class Survey:
             for person in self.people.included
             if person.label in class_of and enough(person.id in ids for ids in needed)
         ]
+        confound_matrix(self.confounds, [person.id for person in members])
         labels = np.array([class_of[person.label] for person in members], int)
         persons = np.array([person.person for person in members])
         return class_size_problems(labels, persons, classes, cohort.validation)

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
 from neurofuse.cohort.people import People
-from neurofuse.errors import UserError, collecting
+from neurofuse.data import Array
+from neurofuse.errors import UserError, collecting, listing
 from neurofuse.io.cells import NotNumeric, one_spelling, parse_numbers, spelling_key
 from neurofuse.io.tables import Table
 
+_MOST_LEVELS = 10
 _ALWAYS_CATEGORICAL = re.compile(r"^(site|cent(er|re)|scanner|batch)([ _]?id)?$", re.IGNORECASE)
 
 
@@ -29,6 +32,28 @@ def variables_of(people: People, columns: Sequence[str]) -> dict[str, dict[str, 
     if problems:
         raise UserError(*problems)
     return variables
+
+
+def confound_matrix(
+    confounds: Mapping[str, Mapping[str, float | str]], ids: Sequence[str]
+) -> Array:
+    """A column per measurement, and one of 0 and 1 per level of each category."""
+    columns, problems = [], []
+    for name, by_id in confounds.items():
+        values = np.array([by_id[id_] for id_ in ids])
+        numeric = values.dtype.kind == "f"
+        if lacking := list(compress(ids, np.isnan(values) if numeric else values == "")):
+            problems.append(
+                f"the confound '{name}' is empty for {listing(lacking)}. "
+                "Fill it in, or leave them out with `where` or `exclude`."
+            )
+        elif not numeric and len(np.unique(values)) > max(_MOST_LEVELS, len(ids) / 4):
+            problems.append(f"the confound '{name}' has nearly a level per person. Is it an id?")
+        else:
+            columns.append(values[:, None] if numeric else values[:, None] == np.unique(values))
+    if problems:
+        raise UserError(*problems)
+    return np.hstack([np.empty((len(ids), 0)), *columns])
 
 
 def _values(table: Table, column: str, categorical: Sequence[str]) -> Sequence[float | str]:

@@ -72,6 +72,7 @@ class Shared(Settings):
     grids: Grids = {}  # noqa: RUF012
     max_excluded: Share = 0.2
     demographics: AnyNumber[str] = ()
+    confounds: AnyNumber[str] = ()
     top: Count = 15
     missing_modalities: Literal["drop", "keep"] = "drop"
     derivatives: bool = False

@@ -26,10 +26,10 @@ class Kind(Settings):
     within_days: NonNegative | None = None
     """How far a dated scan or row may be from its visit."""
 
-    def steps(self) -> list[dict[str, Any]]:
+    def steps(self, confounded: bool = False) -> list[dict[str, Any]]:
         """The Steps to fit in each training fold, in order: each one's name and settings."""
         scaling = {"scaling": {"scaling": self.scaling, "unit_norm": self.unit_norm}}
-        return [{"adjustment": {}}, scaling] if self.nuisance() else [scaling]
+        return [{"adjustment": {}}, scaling] if confounded or self.nuisance() else [scaling]
 
     def participant_columns(self) -> dict[str, str]:
         """Numeric columns of the participants table that the kind needs, by role."""

@@ -84,7 +84,8 @@ class CohortJobs(ScanJobs):
         _, class_of = task_classes(self._cohort.tasks[task], people.labels)
         return job_text(
             code_of("split"),
-            [vars(person) for person in people.everyone if person.label in class_of],
+            [[vars(p) for p in people.everyone if p.label in class_of], self._survey.confounds],
+            confounds=self._cohort.confounds,
             where=f"cohorts.{self.name}.tasks.{task}",
             participants=self._source,
             task=self._dumped["tasks"][task],
@@ -166,7 +167,8 @@ class CohortJobs(ScanJobs):
 
     def _chains(self, modalities: Sequence[str]) -> tuple[dict[str, Any], list[object]]:
         """Each modality's Steps as JSON, and as plug-ins."""
-        chains = {modality: self._cohort.modalities[modality].steps() for modality in modalities}
+        confounded = bool(self._cohort.confounds)
+        chains = {m: self._cohort.modalities[m].steps(confounded) for m in modalities}
         return chains, [STEPS.load(step) for chain in chains.values() for step in chain]
 
     def _having(self, feature: str) -> list[tuple[str, str]]:

@@ -40,7 +40,7 @@ def combined(
     usable = [id_ for id_ in ids if outcomes[id_].status == "ok"]
     values = np.array([_mean(by_owner[id_], features) for id_ in usable], float)
     sizes = (
-        np.array([outcomes[id_].quality[nuisance] for id_ in usable], float) if nuisance else None
+        np.array([[outcomes[id_].quality[nuisance]] for id_ in usable], float) if nuisance else None
     )
     return Collected(outcomes, Block(values, np.array(features), next(iter(units), ""), sizes))
 

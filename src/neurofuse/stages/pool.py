@@ -31,7 +31,7 @@ def pooled(modality: str, cohorts: list[str]) -> Collected:
     first = blocks[cohorts[0]]
     aligned = [b.columns(_positions(first.features, b.features)) for b in blocks.values()]
     sizes = [block.nuisance for block in aligned if block.nuisance is not None]
-    values, nuisance = np.vstack([b.values for b in aligned]), np.hstack(sizes) if sizes else None
+    values, nuisance = np.vstack([b.values for b in aligned]), np.vstack(sizes) if sizes else None
     block = Block(values, first.features, first.unit, nuisance).rows(np.argsort(ids))
     return Collected(dict(sorted(outcomes.items())), block, legends.get(cohorts[0], ()), notes)
 

@@ -1,12 +1,14 @@
 """Stage `splits`: a task's people, their features and their folds."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from neurofuse.cohort.classes import task_classes
 from neurofuse.cohort.people import require_people
+from neurofuse.cohort.variables import confound_matrix, variables_of
 from neurofuse.config.participants import PeopleSource
 from neurofuse.config.study import Task
 from neurofuse.data import ABSENCE, Block, Dataset
@@ -26,6 +28,7 @@ def run(
     folds: Folds,
     seed: int,
     keep: bool,
+    confounds: list[str],
     stored: list[Path],
     dataset: Path,
     splits: Path,
@@ -51,6 +54,11 @@ def run(
         modality: block.rows_or_gaps(np.searchsorted(has, ids), absent[modality])
         for modality, (has, block, _) in loaded.items()
     }
+    if confounds:
+        shared = confound_matrix(variables_of(people, confounds), ids.tolist())
+        for modality, block in blocks.items():
+            own = [] if block.nuisance is None else [block.nuisance]
+            blocks[modality] = replace(block, nuisance=np.hstack([*own, shared]))
     if keep:
         blocks[ABSENCE] = Block(np.array(list(absent.values()), float).T, np.array(modalities))
     data = TaskData(

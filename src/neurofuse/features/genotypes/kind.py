@@ -36,9 +36,9 @@ class Genotypes(SnpFilterSettings, CohortKind):
             raise ValueError("choosing genes needs gene_table, with the columns snp and gene")
         return self
 
-    def steps(self) -> list[dict[str, Any]]:
+    def steps(self, confounded: bool = False) -> list[dict[str, Any]]:
         filters = self.model_dump(include=set(SnpFilterSettings.model_fields))
-        return [{"snp_filter": filters}, *super().steps()]
+        return [{"snp_filter": filters}, *super().steps(confounded)]
 
     def shared_files(self) -> dict[str, str]:
         roles = ("path", "snps_file", "genes_file", "gene_table", "alleles")
