@@ -12,6 +12,7 @@ TABLES = {
     "templateflow.tsv": 'index\tname\tcolor\n0\t"Unknown"\t#000000\n12\tRight\t#ffffff\n11\tLeft one\t#aaaaaa\n',
     "spm.txt": "FAG\tLeft one\t11\r\nFAD\tRight\t12\r\n",
     "mricron.txt": "1\tLeft one\t11\n2\tRight\t12\n\n",
+    "described.txt": "11\tLeft one\ta long description\n12\tRight\tand another one\n",
     "lut.txt": "#No. Label R G B A\n" + "".join(f"{n}\t{ {11: 'Left one', 12: 'Right'}.get(n, f'x{n}') }\t1\t2\t3\t0\n" for n in range(20)),
     "spm.xml": FSL.format("Label", "<label><index>11</index><name>Left one</name></label><label><index>12</index><name>Right</name></label>"),
     "fsl_label.xml": FSL.format("Label", '<label index="11">Left one</label><label index="12">Right</label>'),

@@ -6,7 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from neurofuse.cohort.patterns import Folders, Pattern
+from neurofuse.config.layouts import with_layout
 from neurofuse.errors import UserError
+from neurofuse.features.networks.confounds import read_confounds
+from neurofuse.io.artifacts import write_tsv
 from tests.surveys import found, survey, touch
 
 FUNC = "sub-01/ses-a/func/sub-01_ses-a_task-rest"
@@ -154,3 +157,72 @@ def test_real_participants_tables(real_data, tmp_path):
         touch(tmp_path, f"{path.stem}/mwp1{ids[0]}.nii")
         modality = {"layout": "cat12", "root": path.stem}
         assert survey(tmp_path, modality, None, path=str(path)).ids == sorted(ids)
+
+
+def test_the_date_is_the_one_that_the_pattern_points_at(tmp_path):
+    touch(tmp_path, scan := "a/2006-04-18_08_20/mwp1ADNI_Br_20070319113623975_S1.nii")
+    modality = {"kind": "gm", "path": "{subject}/{date}*/mwp1*.nii", "within_days": 90}
+    table = "participant_id,v,d\na,bl,2006-04-18\na,m12,2007-04-20\n"
+    assert found(tmp_path, modality, table, visit="v", date="d") == {"a_bl": scan}
+
+
+def test_a_session_in_a_folder_s_name_counts(tmp_path):
+    touch(tmp_path, "sub-01_ses-m24/stats/aseg.stats", "sub-02_ses-bl/stats/aseg.stats")
+    table = "participant_id,v\nsub-01,bl\nsub-02,bl\n"
+    assert list(found(tmp_path, {"layout": "freesurfer"}, table, visit="v")) == ["sub-02"]
+    assert list(found(tmp_path, {"layout": "freesurfer", "entities": {"ses": "bl"}}, table)) == [
+        "sub-02"
+    ]
+
+
+@pytest.mark.parametrize("other", ["P1-2", "P1_b"])
+@pytest.mark.parametrize("excluded", [True, False])
+def test_nobody_gets_the_scan_of_someone_with_a_longer_id(tmp_path, other, excluded):
+    touch(tmp_path, f"d[_old]/mwp1{other}.nii", "d[_old]/mwp1Q.nii", "d/mwp1P1.nii")
+    table, modality = (
+        f"participant_id,x\nP1,1\n{other},1\nQ,1\n",
+        {"layout": "cat12", "root": "d[_old]"},
+    )
+    assert set(found(tmp_path, modality, table, exclude=[other] * excluded)) == {
+        "Q",
+        *[other] * (not excluded),
+    }
+
+
+def test_a_near_miss_is_noticed_before_a_wildcard(tmp_path):
+    touch(tmp_path, "mwp1AD_01_T1.nii", "mwp1AD_10_T1.nii")
+    with pytest.raises(UserError, match="AD_1 / AD_01"):
+        found(tmp_path, {"layout": "cat12"}, "participant_id,x\nAD_1,1\nAD_10,1\n")
+
+
+def test_a_run_never_takes_another_acquisition_s_confounds(tmp_path):
+    touch(
+        tmp_path,
+        FOLDERS["fmriprep bold"][0],
+        other := f"{FUNC}_acq-mb_desc-confounds_timeseries.tsv",
+    )
+    modality = {"kind": "bold", "layout": "fmriprep"}
+    assert found(tmp_path, modality, role="confounds")["sub-01"] != other
+    touch(tmp_path, own := f"{FUNC}_desc-confounds_timeseries.tsv")
+    assert found(tmp_path, modality, role="confounds")["sub-01"] == own
+
+
+@pytest.mark.parametrize(
+    ("strategy", "count"), {"6P": 6, "8p": 8, "9P": 9, "24P": 24, "36P": 36, "aCompCor": 17}.items()
+)
+def test_each_strategy_takes_its_number_of_fmriprep_s_columns(tmp_path, strategy, count):
+    bases = [
+        *(f"{move}_{axis}" for move in ("trans", "rot") for axis in "xyz"),
+        "csf",
+        "white_matter",
+        "global_signal",
+    ]
+    names = [
+        base + end
+        for base in bases
+        for end in ("", "_derivative1", "_power2", "_derivative1_power2")
+    ]
+    names += ["csf_wm", "dvars", "cosine00", *(f"a_comp_cor_{n:02}" for n in range(120))]
+    write_tsv(tmp_path / "c.tsv", names, [range(len(names))] * 3)
+    columns = with_layout({"kind": "bold", "strategy": strategy})["confound_columns"]
+    assert read_confounds(tmp_path / "c.tsv", columns, 3, 0).regressors.shape == (3, count)

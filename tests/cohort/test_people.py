@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from datetime import date, timedelta
 
 import numpy as np
@@ -7,11 +8,12 @@ import pytest
 from neurofuse.cohort.people import require_people
 from neurofuse.cohort.table_rows import matched_rows
 from neurofuse.cohort.visits import nearest, outcome
-from neurofuse.config.participants import Conversion, ParticipantsTable
+from neurofuse.config.participants import Conversion, ParticipantsTable, Pool
 from neurofuse.errors import UserError
 from neurofuse.features import KINDS
 from neurofuse.io import tables
 from neurofuse.io.dates import parse_dates
+from tests.surveys import survey
 
 VISITS = """id,visit,date,dx,age,rid
 a,m12,2011-01-05,AD,71,1
@@ -184,3 +186,63 @@ def test_a_table_past_a_limit_is_refused(tmp_path, monkeypatch, limit, name):
     monkeypatch.setattr(tables, limit, 30_000 if limit == "MOST_BYTES" else 5000)
     with pytest.raises(UserError, match="too large"):
         tables.read_table(tmp_path / name, "id")
+
+
+CONVERSION = {"start": "MCI", "end": "AD", "within_months": 36}
+
+
+@pytest.mark.parametrize(
+    "keys", [{"visits": "first"}, {"visit": "visit", "conversion": CONVERSION}]
+)
+def test_an_undated_visit_is_never_put_in_order(tmp_path, keys):
+    with pytest.raises(UserError, match="'date' is empty for a visit of a"):
+        people(tmp_path, VISITS.replace("2010-01-01", ""), date="date", **keys)
+
+
+def test_ids_that_name_a_visit_share_a_history(tmp_path):
+    text = VISITS.replace("a,m12", "a_MR2,m12").replace("a,bl", "a_MR1,bl")
+    first, *_ = listed = people(
+        tmp_path, text, date="date", visits="first", conversion=CONVERSION
+    ).included
+    assert (first.id, first.label, len(listed)) == ("a_MR1", "MCI-converter", 3)
+
+
+def test_empty_keys_join_nothing_and_follow_up_is_never_lost_in_a_join(tmp_path):
+    (tmp_path / "more.csv").write_text("rid,apoe\n1,2\n,9\n")
+    listed = people(tmp_path, "id,dx,rid\na,AD,1\nb,CN,\n", join={"path": "more.csv", "id": "rid"})
+    assert listed.table.text("apoe") == ["2", ""]
+    (tmp_path / "dx.csv").write_text(VISITS)
+    keys = {"visit": "visit", "date": "date", "conversion": CONVERSION}
+    with pytest.raises(UserError, match="Make it the first table"):
+        people(tmp_path, "id,visit\na,bl\n", join={"path": "dx.csv", "visit": "visit"}, **keys)
+
+
+def test_pooled_cohorts_share_people_through_one_table_or_a_person_column(tmp_path):
+    for name in "ab":
+        (tmp_path / name).write_text("participant_id,who\ns1,x\n")
+
+    def persons(first, second, **keys):
+        tables = {n: {"path": path, **keys} for n, path in (("north", first), ("south", second))}
+        return len({p.person for p in require_people(Pool(pool=tables), tmp_path).everyone})
+
+    assert [persons("a", "b"), persons("a", "a"), persons("a", "b", person="who")] == [2, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("codes", "refused"),
+    [
+        ({"CN": "0", "AD": "3", "MCI": "12"}, True),
+        ({"CN": "0", "AD": "34", "MCI": "012"}, True),
+        ({"CN": "01", "AD": "12", "MCI": "012"}, False),
+    ],
+)
+def test_a_code_that_gives_a_task_s_classes_away_is_refused(tmp_path, codes, refused):
+    rows = [f"{dx}{n},{dx},{own[n % len(own)]}" for dx, own in codes.items() for n in range(9)]
+    table, tasks = (
+        "\n".join(["participant_id,dx,code", *rows]),
+        {"t": {"positive": "AD", "negative": "CN"}},
+    )
+    modality = {"kind": "table", "path": "people.csv", "columns": "code"}
+    cohort = {"tasks": tasks, "validation": {"folds": 3}}
+    with pytest.raises(UserError, match="code is the label") if refused else nullcontext():
+        assert len(survey(tmp_path, modality, table, cohort, label="dx").members["t"]) == 18

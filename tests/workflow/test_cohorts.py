@@ -245,3 +245,16 @@ def test_an_effect_of_age_alone_falls_to_chance_once_declared_and_a_true_one_sur
     assert after["none-svm@disease"] > 0.75
     edit_text(tmp_path / "p.tsv", str(age[3]), "")
     assert "the confound 'age' is empty for p003" in neurofuse("check", config, status=1)
+
+
+def test_a_level_that_one_pooled_cohort_lacks_is_zero_there(tmp_path):
+    cohorts = {"both": {"pool": ["a", "b"]}}
+    for name, levels in ("a", ["e3", "e4"]), ("b", ["e2", None]):
+        rows = zip("xy", levels, [1, 2], strict=True)
+        write_tsv(tmp_path / f"{name}.tsv", ["participant_id", "apoe", "tau"], rows)
+        table = {"kind": "table", "path": f"{name}.tsv", "categorical": "apoe"}
+        cohorts[name] = {"participants": {"path": f"{name}.tsv"}, "modalities": {"m": table}}
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump({"cohorts": cohorts}))
+    neurofuse("run", tmp_path / "study.yaml")
+    rows = read_records(tmp_path / "results" / "both" / "features" / "m.tsv")
+    assert [row["apoe=e2"] for row in rows] == ["0.0", "0.0", "1.0", ""]

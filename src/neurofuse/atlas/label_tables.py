@@ -54,18 +54,23 @@ def _from_named_columns(path: Path) -> Labels:
 
 
 def _from_bare_columns(path: Path, in_image: Collection[int]) -> Labels:
-    """The codes are the numbers that fit the image best. The names are the longest texts."""
+    """The codes are the numbers that fit the image best. The names are the text nearest them."""
     lines = [line for line in _uncommented(path).splitlines() if line.strip()]
     separator = next((s for s in "\t;," if all(s in line for line in lines)), None)
     rows = [[cell.strip(' "') for cell in line.split(separator)] for line in lines]
     columns = list(zip(*rows, strict=False))
     numbers = [list(map(whole_number, column)) for column in columns]
-    codes = [[n for n in column if n is not None] for column in numbers if None not in column]
-    names = [column for column, own in zip(columns, numbers, strict=True) if None in own]
-    if not codes or not names or (separator is None and len(set(map(len, rows))) > 1):
-        raise UserError(f"{path} is no label table. Head its columns `index` and `name`.")
-    fitting = max(codes, key=lambda column: len(set(column) & set(in_image)))
-    return list(zip(fitting, max(names, key=lambda column: len("".join(column))), strict=True))
+    codes = {at: [n or 0 for n in own] for at, own in enumerate(numbers) if None not in own}
+    texts = [at for at in range(len(columns)) if at not in codes]
+    # Between spaces, two columns of text may well be one name of two words.
+    if not codes or not texts or (not separator and (texts[1:] or len(set(map(len, rows))) > 1)):
+        raise UserError(
+            f"{path} is no label table, or its names hold spaces. "
+            "Separate its columns by tabs, and head them `index` and `name`."
+        )
+    fitting = max(codes, key=lambda at: len(set(codes[at]) & set(in_image)))
+    names = columns[min(texts, key=lambda at: (abs(at - fitting), -at))]
+    return list(zip(codes[fitting], names, strict=True))
 
 
 def _from_xml(path: Path) -> Labels:

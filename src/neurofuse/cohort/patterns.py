@@ -11,10 +11,10 @@ from pathlib import Path
 
 from neurofuse.errors import UserError
 
-DATE = re.compile(r"(?<!\d)(\d{4})-?(\d\d)-?(\d\d)")
-
+_DATE = r"(?<!\d)(\d{4}-?\d\d-?\d\d)"
 _TOKEN = re.compile(r"(\{\{|\}\}|\{[^{}]+\}|\*)")
 _IDS = {"{subject}", "{sub}"}
+_ESCAPES = {"{{": "{", "}}": "}", "{[}": "["}
 _OPTIONAL = re.compile(r"\[([^\[\]]*)\]")
 _MOST_LEVELS, _MOST_SPELLINGS = 4, 500
 
@@ -49,6 +49,8 @@ class Pattern:
     def __init__(self, text: str) -> None:
         self.text = text
         self.fields = {token[1:-1] for token in _TOKEN.findall(text) if _is_field(token)}
+        self.dates: dict[str, str] = {}
+        """What `{date}` stood for, in each path that `matches` has given."""
         self._alternatives = [
             [[_tokens(part) for part in spelling.split("/")] for spelling in _spellings(each)]
             for each in text.split(" | ")
@@ -61,7 +63,8 @@ class Pattern:
     def matches(self, values: Values, folders: Folders) -> list[str]:
         """From the first alternative that has any. A `{date}` without a value matches any date."""
         for spellings in self._alternatives:
-            if found := {path for parts in spellings for path in _walk(parts, values, folders)}:
+            if found := dict(hit for parts in spellings for hit in _walk(parts, values, folders)):
+                self.dates |= found
                 return sorted(found)
         return []
 
@@ -74,9 +77,13 @@ class Pattern:
             wide = re.sub(r"\*+", "*", "".join(glob.escape(x) if x else "*" for x in literals))
             shape = [re.escape(x) if x else "[^/]*" for x in literals]
             if places := [n for n, token in enumerate(tokens) if token in _IDS]:
-                shape[places[0]] = r"((?:sub-)?[^/]+?)(?![^\W_])"
+                shape[places[0]] = "([^/]+)"
                 found = glob.iglob(wide, root_dir=base)  # noqa: PTH207
-                yield from (m[1] for m in map(re.compile("".join(shape)).fullmatch, found) if m)
+                open_ended = tokens[places[0] + 1 :][:1] == ["*"]
+                for match in filter(None, map(re.compile("".join(shape)).fullmatch, found)):
+                    # Before a wildcard, the id may end at any punctuation.
+                    ends = re.finditer(r"[\W_]|$" if open_ended else "$", match[1])
+                    yield from (match[1][: end.start()] for end in ends)
 
 
 def _up_to_id(parts: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
@@ -84,7 +91,7 @@ def _up_to_id(parts: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
 
 
 def _is_field(token: str) -> bool:
-    return len(token) > 2 and token[0] == "{" and token[-1] == "}"
+    return len(token) > 2 and token not in _ESCAPES and token[0] == "{" and token[-1] == "}"
 
 
 def _tokens(text: str) -> tuple[str, ...]:
@@ -95,7 +102,7 @@ def _literal(token: str, values: Values) -> str | None:
     """None for a wildcard."""
     if _is_field(token):
         return values.get(token[1:-1])
-    return None if token == "*" else token[0] if token in ("{{", "}}") else token
+    return None if token == "*" else _ESCAPES.get(token, token)
 
 
 def _spellings(text: str) -> list[str]:
@@ -118,19 +125,25 @@ def _spellings(text: str) -> list[str]:
     return spellings
 
 
-def _walk(parts: list[tuple[str, ...]], values: Values, folders: Folders) -> list[str]:
-    paths, listed = [""], False
+def _walk(parts: list[tuple[str, ...]], values: Values, folders: Folders) -> list[tuple[str, str]]:
+    """The matching paths, each with the first date that `{date}` stood for in it."""
+    found, listed = [("", "")], False
     for tokens in parts:
         literals = tuple(_literal(token, values) for token in tokens)
         if listed := None in literals:
             start, rest, holding = _name_shape(tokens, literals)
-            names = ((path, name) for path in paths for name in folders.names(path, start, holding))
-            paths = [f"{p}{name}/" for p, name in names if re.fullmatch(rest, name[len(start) :])]
+            found = [
+                (f"{path}{name}/", day or "".join(match.groups()[:1]))
+                for path, day in found
+                for name in folders.names(path, start, holding)
+                if (match := re.fullmatch(rest, name[len(start) :]))
+            ]
         else:
-            paths = [f"{path}{''.join(filter(None, literals))}/" for path in paths]
-        if not paths:
+            found = [(f"{path}{''.join(filter(None, literals))}/", day) for path, day in found]
+        if not found:
             return []
-    return [path.rstrip("/") for path in paths if listed or folders.exists(path.rstrip("/"))]
+    found = [(path.rstrip("/"), day) for path, day in found]
+    return [(path, day) for path, day in found if listed or folders.exists(path)]
 
 
 @lru_cache(maxsize=64)
@@ -144,7 +157,7 @@ def _name_shape(tokens: tuple[str, ...], literals: tuple[str | None, ...]) -> tu
         # A wildcard must not lengthen an id, or sub-1 would be given the scans of sub-10.
         if literal is None:
             after_id = n > 0 and _is_field(tokens[n - 1]) and literals[n - 1] is not None
-            pieces.append(r"(?![^\W_])" * after_id + ".*" if token == "*" else DATE.pattern)
+            pieces.append(r"(?![^\W_]|-\d)" * after_id + ".*?" if token == "*" else _DATE)
         elif n > first:
             if _is_field(token) and tokens[n - 1] == "*":
                 pieces.append(r"(?<![^\W_])" if literal[:1].isdigit() else r"(?<![^\W\d_])")

@@ -35,6 +35,11 @@ class Participant:
     excluded: str
     """Why the config leaves them out, or nothing."""
 
+    @property
+    def individual(self) -> str:
+        """Whose visit this is. `person` may be wider, such as a family."""
+        return _VISIT.sub("", self.subject)
+
 
 @dataclass(frozen=True)
 class People:
@@ -65,7 +70,13 @@ def require_people(source: PeopleSource, base: Path) -> People:
 def read_people(source: PeopleSource, base: Path, problems: list[str]) -> People:
     """With faulty rows or columns, as much as can still be checked."""
     if isinstance(source, Pool):
-        return _pooled({n: read_people(own, base, problems) for n, own in source.pool.items()})
+        cohorts = {name: read_people(own, base, problems) for name, own in source.pool.items()}
+        # Two hospitals may each have a sub-01. One table, or `person` columns, share their names.
+        scopes = {
+            n: "" if own.person else str((base / own.path).resolve())
+            for n, own in source.pool.items()
+        }
+        return _pooled(cohorts, scopes)
     with collecting(problems):
         return _from_table(joined_table(source, base), source, problems)
     return People()
@@ -77,6 +88,7 @@ def pooled_id(cohort: str, id_: str) -> str:
 
 def _from_table(table: Table, settings: ParticipantsTable, problems: list[str]) -> People:
     rows = _listed(table, settings, problems)
+    problems += _undated(rows, settings)
     if settings.conversion:
         with collecting(problems, "conversion"):
             rows = _with_outcomes(rows, settings.conversion)
@@ -129,6 +141,23 @@ def _listed(table: Table, settings: ParticipantsTable, problems: list[str]) -> l
     return [replace(r, excluded=_EXCLUDED) if {r.id, r.subject} & excluded else r for r in rows]
 
 
+def _undated(rows: Sequence[Participant], settings: ParticipantsTable) -> list[str]:
+    """Visits are ordered by date, so one without any could be the first, or a conversion."""
+    ordered = [
+        row
+        for row in rows
+        if (settings.conversion and row.label and row.excluded != _EXCLUDED)
+        or (settings.visits != "all" and not row.excluded)
+    ]
+    visits = Counter(row.individual for row in ordered)
+    undated = sorted({row.subject for row in ordered if not row.day and visits[row.individual] > 1})
+    if not undated or not any(row.day for row in rows):
+        return []
+    return [
+        f"'{settings.date}' is empty for a visit of {listing(undated)}. Fill it in or exclude them."
+    ]
+
+
 def _with_outcomes(rows: list[Participant], conversion: Conversion) -> list[Participant]:
     """Follow-up counts even from visits that the study leaves out."""
     labels = {spelling_key(row.label) for row in rows}
@@ -140,24 +169,24 @@ def _with_outcomes(rows: list[Participant], conversion: Conversion) -> list[Part
     histories: dict[str, list[tuple[date, str]]] = defaultdict(list)
     start = set(map(spelling_key, conversion.start))
     for row in rows:
-        histories[row.subject] += [(row.day, row.label)] if row.day and row.label else []
+        histories[row.individual] += [(row.day, row.label)] if row.day and row.label else []
     return [
         replace(row, label=f"{row.label}-{outcome(conversion, row.day or date.max, history)}")
         if spelling_key(row.label) in start
         else row
         for row in rows
-        for history in [sorted(histories[row.subject])]
+        for history in [sorted(histories[row.individual])]
     ]
 
 
 def _one_visit_each(rows: list[Participant], last: bool) -> list[Participant]:
     days: dict[str, list[date]] = defaultdict(list)
     for row in rows:
-        days[row.subject] += [row.day] if row.day and not row.excluded else []
+        days[row.individual] += [row.day] if row.day and not row.excluded else []
     wanted = {subject: (max if last else min)(own, default=None) for subject, own in days.items()}
     return [
         row
-        if row.excluded or row.day == wanted[row.subject]
+        if row.excluded or row.day == wanted[row.individual]
         else replace(row, excluded="another visit")
         for row in rows
     ]
@@ -186,10 +215,16 @@ def _faults(rows: Sequence[Participant], table: Table, settings: ParticipantsTab
     return problems
 
 
-def _pooled(cohorts: dict[str, People]) -> People:
+def _pooled(cohorts: dict[str, People], scopes: dict[str, str]) -> People:
     """Each cohort is a site. Columns are matched by name, and labels in any spelling."""
+    first_of = {scope: name for name, scope in sorted(scopes.items(), reverse=True)}
     everyone = [
-        replace(p, id=pooled_id(name, p.id), person=pooled_id(name, p.person), site=name)
+        replace(
+            p,
+            id=pooled_id(name, p.id),
+            person=pooled_id(first_of[scopes[name]], p.person),
+            site=name,
+        )
         for name, people in cohorts.items()
         for p in people.everyone
     ]

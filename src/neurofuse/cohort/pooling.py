@@ -49,7 +49,7 @@ def _shared_scans(modality: str, sources: list[Survey]) -> Iterator[str]:
     claims = defaultdict(list)
     for source in sources:
         for roles in source.scans.get(modality, {}).values():
-            claims[source.base / roles["path"]].append(source.name)
+            claims[(source.base / roles["path"]).resolve()].append(source.name)
     if shared := [str(path) for path, names in claims.items() if len(names) > 1]:
         yield (
             f"{listing(shared, 2)} is in two of the cohorts, so one person could be on both sides "

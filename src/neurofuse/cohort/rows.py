@@ -34,13 +34,24 @@ def _joined(table: Table, further: JoinedTable, settings: ParticipantsTable, bas
     own_keys = _keys(table, own_ids, settings.visit if further.visit else None)
     other_keys = _keys(other, other_ids, further.visit)
     counts = Counter(other_keys)
-    if twice := sorted({" ".join(key).strip() for key in own_keys if counts[key] > 1 and key[0]}):
+    if twice := sorted(
+        {" ".join(key).strip() for key in own_keys if counts[key] > 1 and not is_missing(key[0])}
+    ):
         raise UserError(
             f"{other.path} has several rows for {listing(twice)}. "
             "Keep one each, or name its `visit` column under `join`."
         )
     new = [position for position, name in enumerate(other.header) if name and not table.has(name)]
     added = {key: [row[p] for p in new] for key, row in zip(other_keys, other.rows, strict=True)}
+    added = {key: cells for key, cells in added.items() if not is_missing(key[0])}
+    brings_label = settings.label and other.has(settings.label) and not table.has(settings.label)
+    listed = set(own_ids)
+    unused = {key for key in added if key[0] in listed} - set(own_keys)
+    if unused and brings_label and settings.conversion:
+        raise UserError(
+            f"{other.path} has diagnoses at visits that {table.path.name} lacks, such as "
+            f"{' '.join(min(unused))}, and `conversion` would miss them. Make it the first table."
+        )
     pairs = zip(table.rows, own_keys, strict=True)
     rows = [[*row, *added.get(key, [""] * len(new))] for row, key in pairs]
     header = [*table.header, *(other.header[position] for position in new)]

@@ -2,14 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Container, Mapping, Sequence
 from datetime import date
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from neurofuse.cohort.ids import refuse_near_misses
-from neurofuse.cohort.patterns import DATE, Folders, Pattern, Values
+from neurofuse.cohort.patterns import Folders, Pattern, Values
 from neurofuse.cohort.people import Participant, People
 from neurofuse.cohort.visits import nearest
 from neurofuse.errors import UserError, listing
@@ -21,6 +20,7 @@ Roles = Mapping[str, str]
 
 _FURTHER_SCAN = re.compile(r" \(scan \d+\)$")
 _ENTITY = re.compile(r"(?:^|_)([a-z]+)-([A-Za-z0-9+]+)")
+_SESSION = re.compile(r"(?:^|[_/])ses-([A-Za-z0-9+]+)")
 _OWN_FIELDS = {"subject", "sub", "date"}
 
 
@@ -29,9 +29,11 @@ def owner(scan: str) -> str:
     return _FURTHER_SCAN.sub("", scan)
 
 
-def matching_files(kind: ScanKind, people: People, folders: Folders) -> dict[str, list[str]]:
+def matching_files(
+    pattern: Pattern, kind: ScanKind, people: People, folders: Folders
+) -> dict[str, list[str]]:
     """By id, all that the kind's path and entities allow."""
-    pattern, values = Pattern(kind.path), _values(kind, people)
+    values = _values(kind, people)
     return {
         p.id: [x for x in _scans_among(pattern.matches(own, folders)) if _fits(x, kind, p, own)]
         for p in people.included
@@ -41,15 +43,18 @@ def matching_files(kind: ScanKind, people: People, folders: Folders) -> dict[str
 
 def find_scans(kind: ScanKind, people: People, folders: Folders) -> dict[str, Roles]:
     """Files by scan key. A further required file is listed even if absent."""
-    found, values = matching_files(kind, people, folders), _values(kind, people)
     patterns = {role: Pattern(text) for role, text in kind.patterns().items()}
+    main, values = patterns.pop("path"), _values(kind, people)
+    found = matching_files(main, kind, people, folders)
     if kind.within_days is not None:
-        found = _by_date(found, people.included, kind.within_days)
-    _refuse_unmatched(patterns.pop("path"), people, found, values, folders)
+        found = _by_date(found, main.dates, people.included, kind.within_days)
+    found = _unshared(found, main, people, folders)
+    _refuse_unmatched(main, people, found, values, folders)
     scans: dict[str, Roles] = {}
     for id_, paths in _chosen(found, kind.several).items():
         for number, path in enumerate(paths, start=1):
-            roles = {r: _partner(path, each, values[id_], folders) for r, each in patterns.items()}
+            own = {**values[id_], "date": main.dates[path]}
+            roles = {r: _partner(path, each, own, folders) for r, each in patterns.items()}
             key = id_ if number == 1 else f"{id_} (scan {number})"
             scans[key] = with_companions(kind, {"path": path, **roles}, folders.base)
     kind.check_found({role for roles in scans.values() for role in roles})
@@ -72,7 +77,9 @@ def located(roles: Roles, base: Path) -> dict[str, Path]:
 
 
 def entities_of(path: str) -> dict[str, str]:
-    return dict(_ENTITY.findall(path.rpartition("/")[2]))
+    """Those in the file's name, and the session of its folder if that has the only mention."""
+    folder, _, name = path.rpartition("/")
+    return dict([("ses", label) for label in _SESSION.findall(folder)] + _ENTITY.findall(name))
 
 
 def _values(kind: ScanKind, people: People) -> dict[str, Values]:
@@ -92,11 +99,13 @@ def _values(kind: ScanKind, people: People) -> dict[str, Values]:
     for row, person in enumerate(people.included):
         own = {field: cells[row] for field, cells in columns.items()}
         if not any(map(is_missing, own.values())):
-            label = re.sub(
-                "[^0-9A-Za-z+]", "", person.subject.removeprefix("sub-").split("_ses-")[0]
-            )
-            values[person.id] = {**own, "subject": person.subject, "sub": f"sub-{label}"}
+            values[person.id] = {**own, **_id_fields(person.subject)}
     return dict(values)
+
+
+def _id_fields(subject: str) -> dict[str, str]:
+    label = re.split("_(?:ses|run)-", subject.removeprefix("sub-"))[0]
+    return {"subject": subject, "sub": f"sub-{re.sub('[^0-9A-Za-z+]', '', label)}"}
 
 
 def _scans_among(paths: Sequence[str]) -> list[str]:
@@ -109,24 +118,23 @@ def _scans_among(paths: Sequence[str]) -> list[str]:
 
 
 def _fits(path: str, kind: ScanKind, person: Participant, values: Values) -> bool:
-    """A visit and a named space are entities too, for the files that have them."""
     own = entities_of(path)
-    implied = {"ses": person.visit or entities_of(person.subject).get("ses", "")}
-    wanted: dict[str, Sequence[str | None]] = {
-        key: (value,) for key, value in implied.items() if value and key in own
-    }
-    wanted |= kind.wanted_entities(own)
-    return all(
+    wanted = kind.wanted_entities(own)
+    return _is_own_visit(path, person, wanted.keys()) and all(
         any(
-            _same(
-                own.get(key),
-                Pattern(value).filled(values) if value and "{" in value else value,
-                key,
-            )
-            for value in choices
+            _same(own.get(key), Pattern(v).filled(values) if v and "{" in v else v, key)
+            for v in choices
         )
         for key, choices in wanted.items()
     )
+
+
+def _is_own_visit(path: str, person: Participant, overruled: Container[str] = ()) -> bool:
+    """A row's visit, or the session and run in its id, must be the file's if that names any."""
+    own = entities_of(path)
+    implied = entities_of(person.subject) | ({"ses": person.visit} if person.visit else {})
+    keys = [key for key in ("ses", "run") if key in own and key in implied and key not in overruled]
+    return all(_same(own[key], implied[key], key) for key in keys)
 
 
 def _same(found: str | None, wanted: str | None, key: str) -> bool:
@@ -137,7 +145,10 @@ def _same(found: str | None, wanted: str | None, key: str) -> bool:
 
 
 def _by_date(
-    found: Mapping[str, list[str]], people: Sequence[Participant], within_days: float
+    found: Mapping[str, list[str]],
+    dates: Mapping[str, str],
+    people: Sequence[Participant],
+    within_days: float,
 ) -> dict[str, list[str]]:
     if not any(person.day for person in people):
         raise UserError(
@@ -149,15 +160,43 @@ def _by_date(
     matched: dict[str, list[str]] = {}
     for own in visits.values():
         paths = sorted({path for id_ in own for path in found.get(id_, ())})
-        matched |= nearest(own, ((_date_in(path), path) for path in paths), within_days)
+        matched |= nearest(own, ((_date(dates[path], path), path) for path in paths), within_days)
     return matched
 
 
-def _date_in(path: str) -> date:
-    for digits in DATE.findall(path)[::-1]:
-        with suppress(ValueError):
-            return date(*map(int, digits))
-    raise UserError(f"{path} holds no valid date where `path` has {{date}}.")
+def _date(text: str, path: str) -> date:
+    try:
+        return date.fromisoformat(text.replace("-", ""))
+    except ValueError:
+        raise UserError(f"{path} holds no valid date where `path` has {{date}}.") from None
+
+
+def _unshared(
+    found: Mapping[str, list[str]], pattern: Pattern, people: People, folders: Folders
+) -> dict[str, list[str]]:
+    """A file that fits P1 and P1_2 is the latter's, even if they are left out of the study."""
+    claims = defaultdict(list)
+    for person in people.everyone:
+        paths = found.get(person.id, [])
+        if person.excluded and pattern.fields <= _OWN_FIELDS:
+            own = _id_fields(person.subject)
+            paths = [p for p in pattern.matches(own, folders) if _is_own_visit(p, person)]
+        for path in paths:
+            claims[path].append(person)
+    owners = {
+        path: [p for p in own if not any(p.subject in q.subject != p.subject for q in own)]
+        for path, own in claims.items()
+    }
+    if shared := [
+        f"{path} ({listing((person.id for person in own), 3)})"
+        for path, own in owners.items()
+        if len(own) > 1 and not all(person.excluded for person in own)
+    ]:
+        raise UserError(
+            f"a file matches several participants or visits: {listing(shared, 3)}. "
+            "Make `path` tell them apart, with a column such as the visit."
+        )
+    return {i: [path for path in own if owners[path][0].id == i] for i, own in found.items()}
 
 
 def _refuse_unmatched(
@@ -189,15 +228,6 @@ def _refuse_unmatched(
 
 
 def _chosen(found: Mapping[str, list[str]], several: str | None) -> dict[str, list[str]]:
-    claims = defaultdict(list)
-    for id_, paths in found.items():
-        for path in paths:
-            claims[path].append(id_)
-    if shared := [f"{path} ({listing(ids, 3)})" for path, ids in claims.items() if len(ids) > 1]:
-        raise UserError(
-            f"a file matches several participants or visits: {listing(shared, 3)}. "
-            "Make `path` tell them apart, with a column such as the visit."
-        )
     many = {id_: paths for id_, paths in found.items() if len(paths) > 1}
     if many and not several:
         lists = "".join(f"\n    {id_}: {listing(many[id_], 6)}" for id_ in list(many)[:5])
@@ -215,14 +245,12 @@ def _natural(path: str) -> list[str]:
 
 
 def _partner(scan: str, pattern: Pattern, values: Values, folders: Folders) -> str:
-    """The file of a further role that names no other session, task or run than the scan."""
+    """The file of a further role that has none but the scan's own entities."""
     own = entities_of(scan)
-    if (dated := DATE.search(scan)) and "date" in pattern.fields:
-        values = {**values, "date": dated[0]}
     fitting = [
         path
         for path in _scans_among(pattern.matches(values, folders))
-        if all(own.get(k, v) == v for k, v in entities_of(path).items() if k != "desc")
+        if all(own.get(k) == v for k, v in entities_of(path).items() if k != "desc")
     ]
     if len(fitting) > 1:
         raise UserError(

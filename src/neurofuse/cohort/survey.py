@@ -1,6 +1,7 @@
 """Everything that can be known about a cohort before computing, and all that is wrong with it."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +19,7 @@ from neurofuse.cohort.table_rows import matched_rows
 from neurofuse.cohort.variables import confound_matrix, facts_of, variables_of
 from neurofuse.config.participants import PeopleSource
 from neurofuse.config.study import Cohort, Study
+from neurofuse.data import Block
 from neurofuse.errors import UserError, collecting
 from neurofuse.features.base import CohortKind, ScanKind
 from neurofuse.features.image import ImageKind
@@ -91,8 +93,7 @@ class Survey:
                 self.variables = variables_of(self.people, self.settings.demographics)
         if self.ids and (confounds := self.settings.confounds):
             with collecting(problems, f"{where}.confounds"):
-                label = getattr(self.settings.participants, "label", None) or ""
-                if spelling_key(label) in map(spelling_key, confounds):
+                if spelling_key(label := self._label_column) in map(spelling_key, confounds):
                     raise UserError(f"'{label}' is the label, which cannot be a confound.")
                 self.confounds = variables_of(self.people, confounds)
         if any(self.people.labels):
@@ -110,9 +111,26 @@ class Survey:
         if rows.block and row_of:
             own = rows.block.rows(np.array(list(row_of.values())))
             self.present[modality] = set(np.array(list(row_of))[own.present].tolist())
-            label_of = {person.id: person.label for person in self.people.included}
-            column = getattr(self.settings.participants, "label", None) or ""
-            refuse_label_columns(own, np.array([label_of[id_] for id_ in row_of]), column)
+            self._refuse_leaks(modality, own, list(row_of))
+
+    def _refuse_leaks(self, modality: str, block: Block, ids: list[str]) -> None:
+        """Among all labels, and among each task's classes, where a finer code gives it away too."""
+        cohort, labels = self.settings, self.people.labels
+        groupings = [{label: n for n, label in enumerate(sorted(labels)) if label}]
+        for name, task in cohort.tasks.items():
+            with suppress(UserError):  # The task's own check reports that.
+                used = modality in cohort.task_modalities(name)
+                groupings += [task_classes(task, labels)[1]] if used else []
+        label_of = {person.id: person.label for person in self.people.included}
+        for class_of in groupings:
+            classes = np.array([class_of.get(label_of[id_], -1) for id_ in ids])
+            refuse_label_columns(
+                block.rows(classes >= 0), classes[classes >= 0], self._label_column
+            )
+
+    @property
+    def _label_column(self) -> str:
+        return (self.settings.participants and self.settings.participants.label) or ""
 
     def _check_atlas(self, modality: str, kind: ScanKind, problems: list[str], key: str) -> None:
         atlas = None

@@ -10,7 +10,7 @@ from neurofuse.cohort.scans import located, shared_roles
 from neurofuse.cohort.visits import nearest
 from neurofuse.errors import UserError, listing
 from neurofuse.features.base import CohortKind, Rows
-from neurofuse.io.cells import spelling_key
+from neurofuse.io.cells import is_missing, spelling_key
 
 
 def keys_in(kind: CohortKind, people: People) -> list[str]:
@@ -30,9 +30,9 @@ def matched_rows(
     refuse_strangers(
         keys, [id_ for id_ in (*rows.ids, *rows.others) if id_ not in excluded], kind.path
     )
-    rows_of = defaultdict(list)
+    rows_of: dict[str, list[int]] = defaultdict(list)
     for row, key in enumerate(rows.ids):
-        rows_of[key].append(row)
+        rows_of[key] += [] if is_missing(key) else [row]
     found = {p.id: rows_of[key] for p, key in zip(people.included, keys, strict=True)}
     if rows.visits:
         if not any(person.visit for person in people.included):

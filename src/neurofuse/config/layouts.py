@@ -26,6 +26,8 @@ def with_layout(given: Mapping[str, Any]) -> dict[str, Any]:
     """A modality's keys, with `layout`, `root` and `strategy` replaced by what they stand for."""
     keys = {key: value for key, value in given.items() if key not in _KEYS}
     if "strategy" in given:
+        if keys.get("kind") != "bold":
+            raise UserError("`strategy` names confounds to regress, so it needs kind: bold.")
         keys = {"confound_columns": _named("strategy", given, _data()["strategies"])} | keys
     if "layout" not in given:
         if "root" in given:
@@ -35,7 +37,7 @@ def with_layout(given: Mapping[str, Any]) -> dict[str, Any]:
     if (kind := str(keys.get("kind", next(iter(kinds)) if len(kinds) == 1 else None))) not in kinds:
         raise UserError(f"with layout {given['layout']}, `kind` is one of {listing(kinds)}.")
     keys = merged({**kinds[kind], "kind": kind}, keys)
-    if root := str(given.get("root") or "").rstrip("/").replace("{", "{{").replace("}", "}}"):
+    if root := escaped(str(given.get("root") or "").rstrip("/")):
         for key in (key for key in _PATTERNS if isinstance(keys.get(key), str)):
             keys[key] = " | ".join(str(Path(root, each)) for each in keys[key].split(" | "))
     return keys
@@ -47,3 +49,8 @@ def _named(key: str, given: Mapping[str, Any], known: Mapping[str, Any]) -> Any:
         if choice.lower().replace("-", "") == name:
             return value
     raise UserError(f"unknown {key} '{given[key]}'. {suggestion(str(given[key]), list(known))}")
+
+
+def escaped(folder: str) -> str:
+    """A folder's name as a pattern that means only itself."""
+    return folder.replace("{", "{{").replace("}", "}}").replace("[", "{[}")

@@ -56,7 +56,7 @@ layouts:
       values: ThickAvg
   xcp-d:
     timeseries:
-      path: "{sub}/[ses-*/]func/*_stat-mean_timeseries.tsv | {sub}/[ses-*/]func/*_timeseries.tsv"
+      path: "{sub}/[ses-*/]func/*_stat-mean_timeseries.tsv | {sub}/[ses-*/]func/*_atlas-*_timeseries.tsv"
   c-pac:
     timeseries:
       path: "[output/][*/]{sub}/[ses-*/]func/*_desc-Mean*_timeseries.1D | [output/][*/]{sub}/[ses-*/]func/*_desc-Mean*_timeseries.csv"

@@ -10,6 +10,7 @@ from typing import Any
 import yaml
 
 from neurofuse.cohort.patterns import Folders
+from neurofuse.config.layouts import escaped
 from neurofuse.discovery.scans import Found, modalities_in
 from neurofuse.discovery.tables import (
     control_label,
@@ -17,6 +18,7 @@ from neurofuse.discovery.tables import (
     is_named_like_label,
     label_columns,
     tables_in,
+    visit_column,
 )
 from neurofuse.errors import UserError, listing
 from neurofuse.io.cells import is_missing, one_spelling
@@ -44,14 +46,21 @@ def drafted_config(folder: Path, config_folder: Path) -> tuple[str, str]:
     starter = (WORKFLOW / "config" / "starter.yaml").read_text("utf-8")
     folders = Folders(folder.resolve())
     guesses = [
-        Guess(table, column, modalities_in(folders, _subjects(table, column)))
+        Guess(
+            table,
+            column,
+            modalities_in(folders, _subjects(table, column), bool(visit_column(table))),
+        )
         for table in tables_in(folder)
         for column in id_columns(table)
     ]
     best = max(guesses, key=lambda guess: guess.merit, default=None)
     if best is None or not best.modalities:
         return starter, "Found no table whose ids lead to scans, so this is a template to fill in."
-    lines = _cohort(best, folder, config_folder)
+    rivals = [
+        g.id for g in guesses if g is not best and (g.table, g.merit) == (best.table, best.merit)
+    ]
+    lines = _cohort(best, listing(rivals), folder, config_folder)
     head, tail = starter[: starter.index("cohorts:")], starter[starter.index("# The defaults") :]
     kinds = listing(f"{found.keys['kind']} for {len(found.subjects)}" for found in best.modalities)
     text = "\n".join([f"{head}cohorts:", *lines, "", tail])
@@ -62,7 +71,7 @@ def _subjects(table: Table, column: str) -> list[str]:
     return sorted({cell for cell in table.text(column) if not is_missing(cell)})
 
 
-def _cohort(guess: Guess, folder: Path, config_folder: Path) -> Iterator[str]:
+def _cohort(guess: Guess, rivals: str, folder: Path, config_folder: Path) -> Iterator[str]:
     def relative(path: Path) -> str:
         nearby = os.path.relpath(path.resolve(), config_folder.resolve())
         return str(path.resolve()) if nearby.startswith("../..") else nearby
@@ -73,21 +82,19 @@ def _cohort(guess: Guess, folder: Path, config_folder: Path) -> Iterator[str]:
     yield f"  {_flow(folder.resolve().name[:40] or 'study')}:"
     yield "    participants:"
     yield f"      path: {_flow(relative(table.path))}"
-    yield f"      id: {_flow(guess.id)}"
+    yield f"      id: {_flow(guess.id)}" + _comment(rivals and f"CHECK: {rivals} would fit too")
     others = _comment(f"columns with a few values: {listing(labels)}" if labels else "")
     yield f"      label: {_flow(label)}{others}" if label else f"      # label: diagnosis{others}"
-    if repeated:
+    if visit := repeated and visit_column(table):
+        yield f"      visit: {_flow(visit)}  # all visits are used; keep one with `where`"
+    elif repeated:
         yield f"      exclude: {_flow(repeated)}  # on several rows; for visits, set `visit`"
     yield "    modalities:"
     names: Counter[str] = Counter()
     for found in guess.modalities:
         keys = dict(found.keys)
         key, prefix = "root" if "root" in keys else "path", relative(folder)
-        keys[key] = str(
-            Path(
-                prefix if key == "root" else prefix.replace("{", "{{").replace("}", "}}"), keys[key]
-            )
-        )
+        keys[key] = str(Path(prefix if key == "root" else escaped(prefix), keys[key]))
         names[keys["kind"]] += 1
         name = keys["kind"] + (str(names[keys["kind"]]) if names[keys["kind"]] > 1 else "")
         needs_tr = "add tr, in seconds, unless sidecars give it" * (keys["kind"] == "timeseries")

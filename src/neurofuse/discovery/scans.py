@@ -12,7 +12,7 @@ from typing import Any
 from neurofuse.cohort.patterns import Folders, Pattern
 from neurofuse.cohort.people import Participant, People
 from neurofuse.cohort.scans import entities_of, matching_files
-from neurofuse.config.layouts import layouts, with_layout
+from neurofuse.config.layouts import escaped, layouts, with_layout
 from neurofuse.features import KINDS
 from neurofuse.features.base import ScanKind
 from neurofuse.io.images import is_image_name
@@ -38,12 +38,12 @@ class Found:
     remark: str = ""
 
 
-def modalities_in(folders: Folders, subjects: Sequence[str]) -> list[Found]:
+def modalities_in(folders: Folders, subjects: Sequence[str], has_visits: bool) -> list[Found]:
     people = People([Participant(s, s, "", s, "", "", None, "") for s in subjects])
-    return list(_by_layout(folders, people)) or list(_by_name(folders.base, subjects))
+    return list(_by_layout(folders, people, has_visits)) or list(_by_name(folders.base, subjects))
 
 
-def _by_layout(folders: Folders, people: People) -> Iterator[Found]:
+def _by_layout(folders: Folders, people: People, has_visits: bool) -> Iterator[Found]:
     claimed: set[str] = set()
     for root in _roots(folders.base):
         # Raw BIDS comes last, as its patterns also fit the names of derivatives.
@@ -54,12 +54,22 @@ def _by_layout(folders: Folders, people: People) -> Iterator[Found]:
                 assert isinstance(kind, ScanKind)
                 if next(Pattern(kind.path).subjects(folders.base, whole=True), None) is None:
                     continue
-                files = matching_files(kind, people, folders)
+                files = matching_files(Pattern(kind.path), kind, people, folders)
                 paths = {path for own in files.values() for path in own}
                 derived = layout == "bids" and any("desc" in entities_of(path) for path in paths)
                 if paths and paths.isdisjoint(claimed) and not derived:
                     claimed |= paths
-                    yield _narrowed(keys, {id_: own for id_, own in files.items() if own})
+                    yield _narrowed(keys, _by_session(files) if has_visits else files)
+
+
+def _by_session(files: dict[str, list[str]]) -> dict[str, list[str]]:
+    """The table's visits choose among sessions, so each person's first stands for the rest."""
+    return {
+        id_: [
+            path for path in own if entities_of(path).get("ses") == entities_of(own[0]).get("ses")
+        ]
+        for id_, own in files.items()
+    }
 
 
 def _roots(base: Path) -> list[str]:
@@ -98,8 +108,7 @@ def _by_name(base: Path, subjects: Sequence[str]) -> Iterator[Found]:
     for path in islice(_scan_paths(base), _MOST_FILES):
         pieces = (path[start : start + n] for n in lengths for start in range(len(path) - n + 1))
         if subject := next((piece for piece in pieces if piece in known), None):
-            escaped = path.replace("{", "{{").replace("}", "}}")
-            patterns.setdefault(escaped.replace(subject, "{subject}"), set()).add(subject)
+            patterns.setdefault(escaped(path).replace(subject, "{subject}"), set()).add(subject)
     most = max(map(len, patterns.values()), default=0)
     for pattern, own in sorted(patterns.items()):
         keys = next(

@@ -13,6 +13,7 @@ from neurofuse.io.tables import Table, headers_of, read_table
 _MOST_TABLES, _MOST_ID_COLUMNS, _MOST_CLASSES = 20, 4, 8
 _ID_NAME = re.compile(r"(?i)participant|subj|(^|[\W_]|pt|r)id$|code|name")
 _LABEL_NAME = re.compile(r"(?i)diagnos|(^|[\W_])dx|group|label|class|status|condition")
+_VISIT_NAME = re.compile(r"(?i)vis(it|code)|ses(sion)?(_id)?$|time_?point")
 _CONTROL = re.compile(r"(?i)(cn|hc|nc|nl|ctl|ctrl|controls?|healthy.*|normal|young|no|0)$")
 
 
@@ -39,9 +40,16 @@ def id_columns(table: Table) -> list[str]:
     for name in (name for name in table.names if counts[name] == 1):
         cells = [cell for cell in table.text(name) if not is_missing(cell)]
         is_measure = any(re.fullmatch(r"-?\d*[.,]\d+", cell) for cell in cells)
-        if len(set(cells)) >= 0.8 * len(table.rows) > 0 and not is_measure:
+        least_share = 0.05 if _ID_NAME.search(name) and visit_column(table) else 0.8
+        if len(set(cells)) >= least_share * len(table.rows) > 0 and not is_measure:
             found.append(name)
-    return sorted(found, key=lambda name: not _ID_NAME.search(name))[:_MOST_ID_COLUMNS]
+    counting = [str(number) for number in range(1, len(table.rows) + 1)]
+    found.sort(key=lambda name: (not _ID_NAME.search(name), table.text(name) == counting))
+    return found[:_MOST_ID_COLUMNS]
+
+
+def visit_column(table: Table) -> str | None:
+    return next(filter(_VISIT_NAME.match, table.names), None)
 
 
 def label_columns(table: Table) -> dict[str, Counter[str]]:

@@ -1,6 +1,7 @@
 """Stage `features`: a pooled cohort's modality, from what its cohorts extracted."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,8 @@ def pooled(modality: str, cohorts: list[str]) -> Collected:
                 row.pop, ("participant_id", "status", "reason", "flags")
             )
             outcomes[pooled_id(cohort, id_)] = Outcome(status, reason, flags.split("; "), row)
+    levels = dict.fromkeys(n for b in blocks.values() for n in b.features.tolist() if "=" in n)
+    blocks = {cohort: _with_levels(block, list(levels)) for cohort, block in blocks.items()}
     _refuse_mismatches(blocks, legends)
     first = blocks[cohorts[0]]
     aligned = [b.columns(_positions(first.features, b.features)) for b in blocks.values()]
@@ -34,6 +37,18 @@ def pooled(modality: str, cohorts: list[str]) -> Collected:
     values, nuisance = np.vstack([b.values for b in aligned]), np.vstack(sizes) if sizes else None
     block = Block(values, first.features, first.unit, nuisance).rows(np.argsort(ids))
     return Collected(dict(sorted(outcomes.items())), block, legends.get(cohorts[0], ()), notes)
+
+
+def _with_levels(block: Block, levels: list[str]) -> Block:
+    """A level of a category that only other cohorts have is 0 here, where the category is known."""
+    own = [name.casefold() for name in block.features.tolist()]
+    for level in (level for level in levels if level.casefold() not in own):
+        category = level.casefold().partition("=")[0] + "="
+        if siblings := [at for at, name in enumerate(own) if name.startswith(category)]:
+            values = np.column_stack([block.values, 0 * block.values[:, siblings[0]]])
+            block = replace(block, values=values, features=np.append(block.features, level))
+            own.append(level.casefold())
+    return block
 
 
 def _positions(wanted: np.ndarray, names: np.ndarray) -> np.ndarray:
