@@ -38,6 +38,7 @@ include: "rules/splits.smk"
 include: "rules/scale.smk"
 include: "rules/select.smk"
 include: "rules/classify.smk"
+include: "rules/permute.smk"
 include: "rules/evaluate.smk"
 include: "rules/report.smk"
 

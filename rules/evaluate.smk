@@ -87,6 +87,7 @@ rule record_provenance:
     """After the figures, so that a failed run leaves the config that made the old ones."""
     input:
         rules.evaluate_cohort.output,
+        rules.judge_significance.output,
     output:
         config="{cohort}/config.yaml",
         versions="{cohort}/versions.tsv",
@@ -103,6 +104,8 @@ rule evaluate:
     input:
         rules.classify.input,
         PLAN.every("explored_method", *rules.explore_grid.output),
+        PLAN.every("permutation_part", *rules.permute_labels.output),
+        PLAN.every("cohort", *rules.judge_significance.output),
         PLAN.every("drawn_method", *rules.draw_similarity.output),
         PLAN.every("cohort", *rules.describe_people.output, *rules.rank_features.output),
         PLAN.every("cohort", *rules.evaluate_cohort.output, *rules.record_provenance.output),

@@ -1,16 +1,19 @@
 rule split_task:
     input:
-        PLAN.own("task_modality", MODALITY_FILES["stored"]),
+        stored=PLAN.own("task_modality", MODALITY_FILES["stored"]),
+        qc=PLAN.own("figure_modality", MODALITY_FILES["qc"]),
     output:
         dataset="{cohort}/work/tasks/{task}/dataset.npz",
         splits="{cohort}/tasks/{task}/splits.tsv",
         classes="{cohort}/tasks/{task}/classes.tsv",
+        people="{cohort}/tasks/{task}/people.tsv",
     log:
         "{cohort}/logs/split_task/{task}.log",
     params:
         PLAN.job("split"),
     shell:
-        "{RUN}/split_task.py --log {log:q} --base {BASE:q} --stored {input:q}"
+        "{RUN}/split_task.py --log {log:q} --base {BASE:q} --stored {input.stored:q}"
+        " --qc {wildcards.cohort:q}/qc --people {output.people:q}"
         " --dataset {output.dataset:q} --splits {output.splits:q} --classes {output.classes:q}"
         " <<< {params:q}"
 

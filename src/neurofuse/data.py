@@ -12,6 +12,8 @@ Quality = Mapping[str, Any]
 """Figures by name. A text value says how the scan was treated, and is compared between classes."""
 ABSENCE = "absence"
 """The Block that says which modalities each person lacks, where a task keeps such people."""
+COVARIATES = "covariates"
+"""The Block of age, site and the like, which only the baseline of that name sees."""
 
 NO_CALL = -127
 """A missing value in int8 genotypes, which cannot hold NaN."""
@@ -44,6 +46,8 @@ class Block:
     """Columns of figures that the features depend on, and that each training fold removes."""
     absent: Array | None = None
     """Which rows lack the modality altogether, if any do. Nothing is fitted on them."""
+    sites: Array | None = None
+    """Each row's site by name, where sites are harmonised."""
 
     @property
     def present(self) -> Array:
@@ -52,8 +56,8 @@ class Block:
         return np.logical_not((self.values == NO_CALL if calls else np.isnan(self.values)).all(1))
 
     def rows(self, rows: Array) -> "Block":
-        nuisance, absent = (x if x is None else x[rows] for x in (self.nuisance, self.absent))
-        return replace(self, values=self.values[rows], nuisance=nuisance, absent=absent)
+        by_row = (x if x is None else x[rows] for x in (self.nuisance, self.absent, self.sites))
+        return Block(self.values[rows], self.features, self.unit, *by_row)
 
     def rows_or_gaps(self, rows: Array, absent: Array) -> "Block":
         """These rows, with missing values in place of the absent ones."""
@@ -85,6 +89,11 @@ class Dataset:
 
     def only(self, modalities: Iterable[str]) -> "Dataset":
         return replace(self, blocks={name: self.blocks[name] for name in modalities})
+
+    @property
+    def controls(self) -> Array:
+        """Which rows are of the negative class, or of the first of several."""
+        return self.labels == 0
 
     @property
     def target_names(self) -> list[str]:

@@ -1,8 +1,8 @@
-"""Stratified, repeated, nested folds that keep each person on one side."""
+"""Nested folds, drawn or given, that keep each person on one side."""
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -11,6 +11,8 @@ from pydantic import Field
 from neurofuse.data import Array
 from neurofuse.errors import UserError
 from neurofuse.settings import Settings
+
+NEVER_TESTED = -1
 
 
 class Folds(Settings):
@@ -83,26 +85,39 @@ def assign_folds(labels: Array, persons: Array, folds: int, seed: int) -> Array:
 
 def divide(labels: Array, persons: Array, rows: Array, folds: int, seed: int) -> tuple[Split, ...]:
     """Cross-validation splits of some rows."""
-    tested_by = assign_folds(labels[rows], persons[rows], folds, seed)
+    return _splits_by(assign_folds(labels[rows], persons[rows], folds, seed), rows, seed)
+
+
+def _splits_by(tested_by: Array, rows: Array, seed: int) -> tuple[Split, ...]:
     return tuple(
         Split(rows[tested_by != k], rows[tested_by == k], derive_seed(seed, k), fold=k + 1)
-        for k in range(folds)
+        for k in range(tested_by.max() + 1)
     )
 
 
-def nested_splits(labels: Array, persons: Array, folds: Folds, seed: int) -> list[Split]:
-    """Every outer split, by repeat and then fold, each with its inner splits."""
-    everyone, n_classes = np.arange(len(labels)), len(np.unique(labels))
-    splits = []
-    for repeat in range(1, folds.repeats + 1):
-        for outer in divide(labels, persons, everyone, folds.folds, derive_seed(seed, repeat)):
-            inner = divide(labels, persons, outer.train, folds.inner_folds, outer.seed)
-            splits.append(Split(outer.train, outer.test, outer.seed, repeat, outer.fold, inner))
-    if any(
-        len(np.unique(labels[each.test])) < n_classes for split in splits for each in split.nested
-    ):
+def nested_splits(
+    labels: Array, persons: Array, folds: Folds, seed: int, given: Array | None = None
+) -> list[Split]:
+    """Every outer split, by repeat and then fold, each with its inner splits.
+
+    `given` replaces the drawn outer folds: by repeat and row, a fold from 0, or NEVER_TESTED.
+    """
+    seeds = [
+        derive_seed(seed, r + 1) for r in range(folds.repeats if given is None else len(given))
+    ]
+    drawn = (assign_folds(labels, persons, folds.folds, own) for own in seeds)
+    return [
+        with_inner(replace(outer, repeat=index + 1), labels, persons, folds.inner_folds)
+        for index, tested_by in enumerate(drawn if given is None else given)
+        for outer in _splits_by(tested_by, np.arange(len(labels)), seeds[index])
+    ]
+
+
+def with_inner(outer: Split, labels: Array, persons: Array, folds: int) -> Split:
+    inner, n_classes = divide(labels, persons, outer.train, folds, outer.seed), labels.max() + 1
+    if len(inner) < folds or any(len(np.unique(labels[s.test])) < n_classes for s in inner):
         raise UserError(
-            "so many people are in several classes that some fold would lack a class. "
-            "Lower validation.folds, or use one visit each."
+            "so few people are in one class alone that some inner fold would lack a class. "
+            "Lower validation.inner_folds, or use one visit each."
         )
-    return splits
+    return replace(outer, inner=inner)

@@ -1,5 +1,6 @@
 """Everything that can be known about a cohort before computing, and all that is wrong with it."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,20 +12,21 @@ import numpy as np
 from neurofuse.atlas import AtlasChoice, atlas_paths, load_atlas
 from neurofuse.atlas.spaces import template_note
 from neurofuse.cohort.classes import task_classes
+from neurofuse.cohort.designs import design_problems, given_folds
 from neurofuse.cohort.leaks import refuse_label_columns
 from neurofuse.cohort.patterns import Folders
 from neurofuse.cohort.people import Participant, People, read_people
 from neurofuse.cohort.scans import Roles, entities_of, find_scans, located, owner, shared_roles
 from neurofuse.cohort.table_rows import matched_rows
-from neurofuse.cohort.variables import confound_matrix, facts_of, variables_of
+from neurofuse.cohort.variables import Variables, coding_of, facts_of, refuse_gaps, variables_of
 from neurofuse.config.participants import PeopleSource
 from neurofuse.config.study import Cohort, Study
+from neurofuse.config.validation import OwnSplits
 from neurofuse.data import Block
-from neurofuse.errors import UserError, collecting
+from neurofuse.errors import UserError, collecting, listing
 from neurofuse.features.base import CohortKind, ScanKind
 from neurofuse.features.image import ImageKind
 from neurofuse.io.cells import spelling_key
-from neurofuse.splits import class_size_problems
 
 
 @dataclass
@@ -44,9 +46,10 @@ class Survey:
     """By modality, what a reader of the results should know."""
     members: dict[str, list[Participant]] = field(default_factory=dict)
     """By task, those with one of its labels and the modalities that it needs."""
-    variables: dict[str, dict[str, float | str]] = field(default_factory=dict)
-    """The `demographics`, by column and id."""
-    confounds: dict[str, dict[str, float | str]] = field(default_factory=dict)
+    outer_folds: dict[str, int] = field(default_factory=dict)
+    """By task, how many there will be if no scan fails, counting each repeat's."""
+    variables: dict[str, Variables] = field(default_factory=lambda: defaultdict(dict))
+    """The participants' columns under each key of the config that names some."""
     facts: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
     """The participants' columns that a modality needs, by modality, id and role."""
 
@@ -54,19 +57,32 @@ class Survey:
     def ids(self) -> list[str]:
         return [person.id for person in self.people.included]
 
+    @cached_property
+    def figures(self) -> dict[str, tuple[str, str]]:
+        """The confounds and covariates that are quality figures: their modality and column."""
+        cohort = self.settings
+        parts = {name: name.rpartition(".")[::2] for name in cohort.confounds + cohort.covariates}
+        return {
+            name: (modality, column)
+            for name, (modality, column) in parts.items()
+            if modality in cohort.modalities and not self.people.table.has(name)
+        }
+
     def atlas(self, modality: str) -> AtlasChoice:
         return getattr(self.settings.all_kinds[modality], "atlas", None) or self.settings.atlas
 
     def input_files(self) -> list[Path]:
         cohort, base = self.settings, self.base
+        design = cohort.validation.design
+        splits = [base / design.splits] if isinstance(design, OwnSplits) else []
         if not (table := cohort.participants):
-            return []
+            return splits
         roles = [shared_roles(kind, base) for kind in cohort.modalities.values()]
         roles += [files for scans in self.scans.values() for files in scans.values()]
         paths = [table.path, *(t.path for t in table.join)]
         paths += [p for own in roles for p in own.values()]
         atlases = [path for m in cohort.modalities for path in atlas_paths(self.atlas(m), base)]
-        return [*(base / path for path in paths), *atlases]
+        return [*(base / path for path in paths), *atlases, *splits]
 
     def look_at_files(self, problems: list[str]) -> None:
         cohort, folders = self.settings, Folders(self.base)
@@ -88,14 +104,9 @@ class Survey:
 
     def look_at_tasks(self, problems: list[str], small_classes: list[str]) -> None:
         where = f"cohorts.{self.name}"
-        if self.ids and self.settings.demographics:
-            with collecting(problems, f"{where}.demographics"):
-                self.variables = variables_of(self.people, self.settings.demographics)
-        if self.ids and (confounds := self.settings.confounds):
-            with collecting(problems, f"{where}.confounds"):
-                if spelling_key(label := self._label_column) in map(spelling_key, confounds):
-                    raise UserError(f"'{label}' is the label, which cannot be a confound.")
-                self.confounds = variables_of(self.people, confounds)
+        for key in ("demographics", "confounds", "covariates", "subgroups") if self.ids else ():
+            with collecting(problems, f"{where}.{key}"):
+                self.variables[key] = self._variables_under(key)
         if any(self.people.labels):
             for task in self.settings.tasks:
                 with collecting(problems, key := f"{where}.tasks.{task}"):
@@ -104,6 +115,14 @@ class Survey:
             problems.append(
                 f"{where}.participants.label: name the column that holds the diagnosis."
             )
+
+    def _variables_under(self, key: str) -> Variables:
+        columns = getattr(self.settings, key)
+        if key in ("confounds", "covariates"):
+            if spelling_key(label := self._label_column) in map(spelling_key, columns):
+                raise UserError(f"'{label}' is the label, which cannot be a {key[:-1]}.")
+            columns = [name for name in columns if name not in self.figures]
+        return variables_of(self.people, columns)
 
     def _look_at_rows(self, modality: str, kind: CohortKind) -> None:
         rows, row_of = matched_rows(kind, self.people, self.base, preview=True)
@@ -156,10 +175,22 @@ class Survey:
             for person in self.people.included
             if person.label in class_of and enough(person.id in ids for ids in needed)
         ]
-        confound_matrix(self.confounds, [person.id for person in members])
+        ids, validation = [person.id for person in members], cohort.validation
+        refuse_gaps(self.variables["confounds"], ids)
+        coding_of(self.variables["confounds"] | self.variables["covariates"], ids)
+        homeless = [person.id for person in members if not person.site]
+        if homeless and cohort.has_sites and cohort.needing_sites:
+            raise UserError(
+                f"{cohort.needing_sites[0]} needs the site of {listing(homeless)}. "
+                "Fill it in, or exclude them."
+            )
         labels = np.array([class_of[person.label] for person in members], int)
         persons = np.array([person.person for person in members])
-        return class_size_problems(labels, persons, classes, cohort.validation)
+        design = validation.design if cohort.has_sites or not cohort.needing_sites else "folds"
+        given = given_folds(design, members, self.base)
+        drawn = validation.folds * validation.repeats
+        self.outer_folds[task] = drawn if given is None else int((given.max(axis=1) + 1).sum())
+        return design_problems(labels, persons, classes, validation, given)
 
 
 def start_survey(name: str, study: Study, base: Path, problems: list[str]) -> Survey:

@@ -2,15 +2,19 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import compress
 
 import numpy as np
 
 from neurofuse.cohort.people import People
-from neurofuse.data import Array
+from neurofuse.data import Block
 from neurofuse.errors import UserError, collecting, listing
 from neurofuse.io.cells import NotNumeric, one_spelling, parse_numbers, spelling_key
 from neurofuse.io.tables import Table
+
+Variables = dict[str, dict[str, float | str]]
+"""By column and id: floats for a measurement, and text for a category."""
+Coding = dict[str, list[str] | None]
+"""By column: a category's levels, or None for a measurement."""
 
 _MOST_LEVELS = 10
 _ALWAYS_CATEGORICAL = re.compile(r"^(site|cent(er|re)|scanner|batch)([ _]?id)?$", re.IGNORECASE)
@@ -22,8 +26,7 @@ def facts_of(people: People, columns: Mapping[str, str]) -> dict[str, dict[str, 
     return {person.id: dict(zip(columns, row, strict=True)) for person, row in rows}
 
 
-def variables_of(people: People, columns: Sequence[str]) -> dict[str, dict[str, float | str]]:
-    """By column and id: floats for a measurement, and text for a category."""
+def variables_of(people: People, columns: Sequence[str]) -> Variables:
     ids, problems, variables = [person.id for person in people.included], list[str](), {}
     for column in columns:
         with collecting(problems):
@@ -34,26 +37,38 @@ def variables_of(people: People, columns: Sequence[str]) -> dict[str, dict[str, 
     return variables
 
 
-def confound_matrix(
-    confounds: Mapping[str, Mapping[str, float | str]], ids: Sequence[str]
-) -> Array:
-    """A column per measurement, and one of 0 and 1 per level of each category."""
-    columns, problems = [], []
-    for name, by_id in confounds.items():
-        values = np.array([by_id[id_] for id_ in ids])
-        numeric = values.dtype.kind == "f"
-        if lacking := list(compress(ids, np.isnan(values) if numeric else values == "")):
-            problems.append(
-                f"the confound '{name}' is empty for {listing(lacking)}. "
-                "Fill it in, or leave them out with `where` or `exclude`."
-            )
-        elif not numeric and len(np.unique(values)) > max(_MOST_LEVELS, len(ids) / 4):
-            problems.append(f"the confound '{name}' has nearly a level per person. Is it an id?")
+def coding_of(variables: Variables, ids: Sequence[str]) -> Coding:
+    coding: Coding = {}
+    for name, by_id in variables.items():
+        levels = sorted({value for id_ in ids if isinstance(value := by_id[id_], str)} - {""})
+        if len(levels) > max(_MOST_LEVELS, len(ids) / 4):
+            raise UserError(f"'{name}' has nearly a level per person. Is it an id?")
+        coding[name] = levels or None
+    return coding
+
+
+def encoded(variables: Variables, coding: Coding, ids: Sequence[str]) -> Block:
+    """A column per measurement, and one of 0 and 1 per level of each category. A gap is NaN."""
+    columns, names = [np.empty((len(ids), 0))], []
+    for name, levels in coding.items():
+        values = np.array([variables[name][id_] for id_ in ids])[:, None]
+        if values.dtype.kind == "f":
+            columns.append(values)
         else:
-            columns.append(values[:, None] if numeric else values[:, None] == np.unique(values))
+            columns.append(np.where(values == "", np.nan, values == np.array(levels or [""])))
+        names += [f"{name}={level}" for level in levels] if levels else [name]
+    return Block(np.hstack(columns), np.array(names, str))
+
+
+def refuse_gaps(confounds: Variables, ids: Sequence[str]) -> None:
+    problems = [
+        f"the confound '{name}' is empty for {listing(lacking)}. "
+        "Fill it in, or leave them out with `where` or `exclude`."
+        for name, by_id in confounds.items()
+        if (lacking := [id_ for id_ in ids if str(by_id[id_]) in ("", "nan")])
+    ]
     if problems:
         raise UserError(*problems)
-    return np.hstack([np.empty((len(ids), 0)), *columns])
 
 
 def _values(table: Table, column: str, categorical: Sequence[str]) -> Sequence[float | str]:

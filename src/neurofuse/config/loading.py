@@ -13,7 +13,7 @@ from pydantic_core import ErrorDetails
 
 from neurofuse.config.study import PARTICIPANT_COLUMNS, SITE, Cohort, Study
 from neurofuse.config.yaml_file import merged, read_yaml
-from neurofuse.data import ABSENCE
+from neurofuse.data import ABSENCE, COVARIATES
 from neurofuse.errors import UserError, collecting, listing, suggestion
 
 Location = tuple[str | int, ...]
@@ -147,7 +147,12 @@ def _cross_references(cohort: Cohort, declared: Sequence[str]) -> list[str]:
     problems += [
         f"modalities: '{name}' is taken by neurofuse's own tables. Choose another name."
         for name in declared
-        if name in (*PARTICIPANT_COLUMNS, SITE, ABSENCE)
+        if name in (*PARTICIPANT_COLUMNS, SITE, ABSENCE, COVARIATES)
+    ]
+    problems += [
+        f"{key}: this needs sites. Name their column as participants.site, or use a `pool`."
+        for key in cohort.needing_sites
+        if not cohort.has_sites
     ]
     # Folders that differ only in case are one folder on macOS and Windows.
     titles = [entry.title for entry in cohort.methods]

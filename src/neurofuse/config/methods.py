@@ -10,7 +10,6 @@ from pydantic import AfterValidator, BeforeValidator, Field, create_model, field
 from neurofuse.classification import CLASSIFIERS
 from neurofuse.classification.base import Classifier
 from neurofuse.config.fields import Name
-from neurofuse.data import ABSENCE
 from neurofuse.errors import UserError, suggestion
 from neurofuse.io.names import is_too_long
 from neurofuse.metrics import Criterion
@@ -143,10 +142,10 @@ def analyses_of(
     return analyses
 
 
-def absence_baseline() -> Analysis:
-    """Whether lacking a modality is enough to predict the label."""
+def baseline_on(block: str) -> Analysis:
+    """Whether a Block that holds no modality is enough to predict the label."""
     entry = MethodEntry(method="none-svm")
-    return Analysis(f"{entry.title}@{ABSENCE}", entry, (ABSENCE,), Method(*entry.plugins({})))
+    return Analysis(f"{entry.title}@{block}", entry, (block,), Method(*entry.plugins({})))
 
 
 def _check_experiments(analysis: Analysis) -> None:

@@ -12,25 +12,21 @@ from neurofuse.config.methods import (
     Grids,
     MethodChoice,
     MethodEntry,
-    absence_baseline,
     analyses_of,
+    baseline_on,
 )
 from neurofuse.config.participants import ParticipantsTable, Pool
+from neurofuse.config.validation import HeldOut, OperatingPoint, Validation
 from neurofuse.config.yaml_file import merged
+from neurofuse.data import ABSENCE, COVARIATES
 from neurofuse.errors import UserError
-from neurofuse.features.base import Kind
+from neurofuse.features.base import DumpedStep, Kind
 from neurofuse.io.cells import spelling_key
-from neurofuse.metrics import Criterion
 from neurofuse.settings import AnyNumber, Count, OneOrMore, Settings, Share
-from neurofuse.splits import Folds
 
 PARTICIPANT_COLUMNS = ("participant_id", "label", "included", "reason")
 SITE = "site"
 DEFAULT_METHODS = ("none-svm", "none-mksvm", "group_lasso-mksvm", "mfcc-mksvm")
-
-
-class Validation(Folds):
-    criterion: Criterion = "correlation"
 
 
 class Task(Settings):
@@ -38,6 +34,7 @@ class Task(Settings):
     negative: OneOrMore[str] | None = None
     classes: OneOrMore[OneOrMore[str]] | None = None
     modalities: OneOrMore[str] | None = None
+    operating_point: OperatingPoint | None = None
 
     @property
     def groups(self) -> tuple[tuple[str, ...], ...]:
@@ -52,6 +49,8 @@ class Task(Settings):
             raise UserError(
                 "`classes` takes three or more. For two, use `positive` and `negative`."
             )
+        if self.classes and self.operating_point:
+            raise UserError("an `operating_point` needs a task of two classes. Remove it.")
         seen: set[str] = set()
         for group in self.groups:
             if shared := [label for label in group if spelling_key(label) in seen]:
@@ -73,6 +72,10 @@ class Shared(Settings):
     max_excluded: Share = 0.2
     demographics: AnyNumber[str] = ()
     confounds: AnyNumber[str] = ()
+    fit_confounds_on: Literal["all", "controls"] = "all"
+    harmonize: Literal["none", "combat"] = "none"
+    covariates: AnyNumber[str] = ()
+    subgroups: AnyNumber[str] = ()
     top: Count = 15
     missing_modalities: Literal["drop", "keep"] = "drop"
     derivatives: bool = False
@@ -115,11 +118,38 @@ class Cohort(Shared):
 
     def analyses(self, task: str) -> dict[str, Analysis]:
         modalities, criterion = self.task_modalities(task), self.validation.criterion
-        analyses = [
-            a for e in self.methods for a in analyses_of(e, modalities, self.grids, criterion)
-        ]
-        analyses += [absence_baseline()] if self.keeps_incomplete(task) else []
+        first, *others = self.methods
+        entries = [first.model_copy(update={"subsets": ("each", *(first.subsets or ()))}), *others]
+        analyses = [a for e in entries for a in analyses_of(e, modalities, self.grids, criterion)]
+        analyses += map(baseline_on, self.baselines(task))
         return {analysis.name: analysis for analysis in analyses}
+
+    def baselines(self, task: str) -> list[str]:
+        """The Blocks that are no modality, and that are tried on their own."""
+        wanted = {
+            COVARIATES: self.covariates or self.confounds or self.has_sites,
+            ABSENCE: self.keeps_incomplete(task),
+        }
+        return [name for name in wanted if wanted[name]]
+
+    def steps(self, block: str) -> list[DumpedStep]:
+        if block not in self.modalities:
+            return [{"scaling": {}}]
+        corrections: list[DumpedStep] = [{"combat": {}}] if self.harmonize == "combat" else []
+        if corrections or self.confounds:
+            on_controls = bool(self.confounds) and self.fit_confounds_on == "controls"
+            corrections.append({"adjustment": {"on_controls": on_controls}})
+        return self.modalities[block].steps(corrections)
+
+    @property
+    def has_sites(self) -> bool:
+        return bool(self.pool or (self.participants and self.participants.site))
+
+    @property
+    def needing_sites(self) -> list[str]:
+        design = self.validation.design
+        by_site = design == "leave_one_site_out" or isinstance(design, HeldOut)
+        return ["harmonize"] * (self.harmonize != "none") + ["validation.design"] * by_site
 
     def keeps_incomplete(self, task: str) -> bool:
         return self.missing_modalities == "keep" and len(self.task_modalities(task)) > 1
@@ -136,7 +166,9 @@ class Study(Shared):
             inherited = {key: getattr(self, key) for key in Shared.model_fields if key not in own}
             inherited["grids"] = merged(self.grids, cohort.grids)
             inherited["validation"] = self.validation.model_copy(
-                update=cohort.validation.model_dump(exclude_unset=True)
+                update={
+                    k: v for k, v in cohort.validation if k in cohort.validation.model_fields_set
+                }
             )
             self.cohorts[name] = cohort.model_copy(update=inherited)
         return self

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from neurofuse.data import ABSENCE, Array, Block, Dataset
+from neurofuse.data import ABSENCE, COVARIATES, Array, Block, Dataset
 from neurofuse.errors import listing
 from neurofuse.io.artifacts import Record
 from neurofuse.transforms.scaling import Scaling
@@ -23,7 +23,7 @@ _FIRST_QUALITY_COLUMN = 4
 def pitfalls(dataset: Dataset) -> Iterator[tuple[str, str]]:
     """Each one's modality and description."""
     for modality, block in dataset.blocks.items():
-        if block.values.dtype.kind != "f" or modality == ABSENCE:
+        if block.values.dtype.kind != "f" or modality in (ABSENCE, COVARIATES):
             continue
         own = dataset if block.absent is None else dataset.only([modality]).rows(~block.absent)
         block = own.blocks[modality]

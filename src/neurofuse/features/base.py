@@ -13,6 +13,8 @@ from neurofuse.settings import NonNegative, OneOrMore, Settings
 
 Files = Mapping[str, Path]
 """Files by role. `path` is the scan or table itself."""
+DumpedStep = dict[str, Any]
+"""A Step's name, mapped to its settings."""
 
 
 class Kind(Settings):
@@ -26,10 +28,11 @@ class Kind(Settings):
     within_days: NonNegative | None = None
     """How far a dated scan or row may be from its visit."""
 
-    def steps(self, confounded: bool = False) -> list[dict[str, Any]]:
-        """The Steps to fit in each training fold, in order: each one's name and settings."""
+    def steps(self, corrections: Sequence[DumpedStep] = ()) -> list[DumpedStep]:
+        """The Steps to fit in each training fold, in order, given the cohort's own."""
+        own: list[DumpedStep] = [{"adjustment": {}}] if self.nuisance() else []
         scaling = {"scaling": {"scaling": self.scaling, "unit_norm": self.unit_norm}}
-        return [{"adjustment": {}}, scaling] if confounded or self.nuisance() else [scaling]
+        return [*(corrections or own), scaling]
 
     def participant_columns(self) -> dict[str, str]:
         """Numeric columns of the participants table that the kind needs, by role."""

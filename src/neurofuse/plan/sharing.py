@@ -13,6 +13,7 @@ from neurofuse.stages.parts import Part
 
 # A job takes up to a second to start.
 _SECONDS_PER_JOB = 5
+_SECONDS_PER_PERMUTING_JOB = 40
 _MOST_JOBS = 64
 _BYTES_READ_PER_SECOND = 150e6
 
@@ -37,23 +38,42 @@ def _hashed_parts(scans: int, seconds_each: float) -> list[Part]:
 
 
 def select_parts(survey: Survey, task: str, analysis: Analysis) -> list[Part]:
-    selector = analysis.method.selector
-    return _fold_parts(survey, task, selector.size * selector.seconds_per_fit)
+    return _fold_parts(survey, task, _selecting_seconds(analysis))
 
 
 def classify_parts(survey: Survey, task: str, analysis: Analysis) -> list[Part]:
+    return _fold_parts(survey, task, _classifying_seconds(analysis))
+
+
+def permutation_parts(survey: Survey, task: str, analysis: Analysis) -> list[Part]:
+    count = survey.settings.validation.permutations
+    each = _study_seconds(
+        survey, task, _selecting_seconds(analysis) + _classifying_seconds(analysis)
+    )
+    return _parts(min(count, ceil(count * each / _SECONDS_PER_PERMUTING_JOB)))
+
+
+def _selecting_seconds(analysis: Analysis) -> float:
+    selector = analysis.method.selector
+    return selector.size * selector.seconds_per_fit
+
+
+def _classifying_seconds(analysis: Analysis) -> float:
     classifier = analysis.method.classifier
     candidates = analysis.method.selector.size * len(classifier.candidates(analysis.modalities))
-    return _fold_parts(survey, task, candidates * classifier.seconds_per_fit)
+    return candidates * classifier.seconds_per_fit
 
 
 def _fold_parts(survey: Survey, task: str, seconds_per_training_set: float) -> list[Part]:
+    seconds = _study_seconds(survey, task, seconds_per_training_set)
+    return _parts(max(1, min(survey.outer_folds[task], ceil(seconds / _SECONDS_PER_JOB))))
+
+
+def _study_seconds(survey: Survey, task: str, seconds_per_training_set: float) -> float:
     validation, classes = survey.settings.validation, len(survey.settings.tasks[task].groups)
-    outer = validation.folds * validation.repeats
-    training_sets = outer * (validation.inner_folds + 1) * (classes if classes > 2 else 1)
+    training_sets = survey.outer_folds[task] * (validation.inner_folds + 1)
     growth = max(1, len(survey.members[task]) / 100) ** 1.5
-    seconds = training_sets * seconds_per_training_set * growth
-    return _parts(min(outer, ceil(seconds / _SECONDS_PER_JOB)))
+    return training_sets * (classes if classes > 2 else 1) * seconds_per_training_set * growth
 
 
 def _parts(wanted: int) -> list[Part]:

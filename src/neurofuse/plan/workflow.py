@@ -87,6 +87,8 @@ def _members(jobs: CohortJobs, what: str, given: Names) -> Iterator[dict[str, An
             return under("cohort", "modality", lambda: jobs.native_modalities)
         case "mapped_modality":
             return under("cohort", "modality", lambda: jobs.mapped_modalities)
+        case "figure_modality":
+            return under("cohort", "modality", lambda: jobs.figure_modalities)
         case "pooled_modality":
             return ({**given, "cohort": source} for source in jobs.pool)
         case "preprocess_part":
@@ -102,6 +104,8 @@ def _members(jobs: CohortJobs, what: str, given: Names) -> Iterator[dict[str, An
             return under("task", "modality", jobs.task_modalities)
         case "method":
             return under("task", "method", jobs.methods)
+        case "whole_method":
+            return under("task", "method", lambda task: jobs.methods(task, "is_whole"))
         case "explored_method":
             return under("task", "method", lambda task: jobs.methods(task, "is_explored"))
         case "drawn_method":
@@ -110,6 +114,8 @@ def _members(jobs: CohortJobs, what: str, given: Names) -> Iterator[dict[str, An
             return under("method", "part", jobs.select_parts)
         case "classify_part":
             return under("method", "part", jobs.classify_parts)
+        case "permutation_part":
+            return under("whole_method", "part", jobs.permutation_parts)
     raise KeyError(what)
 
 

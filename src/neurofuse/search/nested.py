@@ -1,15 +1,18 @@
 """One outer split, stage by stage. The workflow stores what passes between these functions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from neurofuse.classification import CLASSIFIERS
 from neurofuse.classification.base import Classifier
 from neurofuse.data import Array, Dataset
 from neurofuse.metrics import Criterion, typical_size
 from neurofuse.search.choice import Choice, Fold, choose
 from neurofuse.search.model import Member, Model
+from neurofuse.selection import SELECTORS
 from neurofuse.selection.base import Selection, Selector, Training
 from neurofuse.splits import Split
 from neurofuse.transforms.base import Chains, FittedSteps, fit_steps
@@ -20,6 +23,20 @@ class Method:
     selector: Selector
     classifier: Classifier
     criterion: Criterion = "correlation"
+
+    @property
+    def plugins(self) -> list[object]:
+        return [self.selector, self.classifier]
+
+    def dump(self) -> dict[str, Any]:
+        """As JSON, which `load_method` reads."""
+        parts = SELECTORS.dump(self.selector), CLASSIFIERS.dump(self.classifier), self.criterion
+        return dict(zip(("selector", "classifier", "criterion"), parts, strict=True))
+
+
+def load_method(dumped: Mapping[str, Any]) -> Method:
+    plugins = SELECTORS.load(dumped["selector"]), CLASSIFIERS.load(dumped["classifier"])
+    return Method(*plugins, dumped["criterion"])
 
 
 @dataclass(frozen=True)
@@ -32,7 +49,9 @@ class NestedSelection:
 
 def scale(chains: Chains, dataset: Dataset, split: Split) -> list[FittedSteps]:
     """The Steps of the split, then of each inner split."""
-    return [fit_steps(chains, dataset.blocks, each.train) for each in split.nested]
+    return [
+        fit_steps(chains, dataset.blocks, each.train, dataset.controls) for each in split.nested
+    ]
 
 
 def scaled_training(dataset: Dataset, split: Split, steps: FittedSteps, separate: bool) -> Training:

@@ -25,6 +25,11 @@ class Part(NamedTuple):
     def may_share_ids(self, other: "Part") -> bool:
         return (self.number - other.number) % gcd(self.total, other.total) == 0
 
+    def may_share_folds(self, other: "Part") -> bool:
+        """Whether their runs overlap, for some number of folds."""
+        starts_in_time = (self.number - 1) * other.total < other.number * self.total
+        return starts_in_time and (other.number - 1) * self.total < self.number * other.total
+
     def share(self, count: int) -> range:
         """Folds go in consecutive runs."""
         return range((self.number - 1) * count // self.total, self.number * count // self.total)

@@ -17,7 +17,8 @@ def run(
     chains: dict[str, list[dict[str, Any]]], dataset: Path, steps: Path, table: Path, notes: Path
 ) -> None:
     task = TaskData.read(dataset)
-    fitted = [scale(load_chains(chains), task.dataset, split) for split in task.splits]
+    data = task.dataset.only(chains)
+    fitted = [scale(load_chains(chains), data, split) for split in task.splits]
     states = [[each.states for each in nested] for nested in fitted]
     write_tree(steps, {"chains": chains, "states": states})
     first = fitted[0][0]
@@ -26,7 +27,6 @@ def run(
         for modality, chain in first.chains.items()
         for step, state in zip(chain, first.states[modality], strict=True)
     ]
-    data = task.dataset
     found = [f"{modality}: {note}" for modality, note in (*pitfalls(data), *remarks) if note]
     write_json(
         notes, [*one_class_sites(task.sites, [data.classes[k] for k in data.labels]), *found]
@@ -34,7 +34,7 @@ def run(
     rows = (
         row
         for split, nested in zip(task.splits, fitted, strict=True)
-        for row in _scaling_rows(task.dataset, split, nested[0])
+        for row in _scaling_rows(data, split, nested[0])
     )
     write_tsv(table, ["repeat", "fold", "modality", "feature", "mean", "scale"], rows)
 

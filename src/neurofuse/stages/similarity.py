@@ -19,7 +19,7 @@ def run(
     task = TaskData.read(dataset)
     data = task.dataset.only(chains)
     by_class = np.argsort(data.labels, kind="stable")
-    steps = fit_steps(load_chains(chains), data.blocks, by_class)
+    steps = fit_steps(load_chains(chains), data.blocks, by_class, data.controls)
     training = scaled_training(data, Split(by_class, by_class[:0], task.seed), steps, separate=True)
     ids, labels = data.ids[by_class].tolist(), data.labels[by_class]
     rows = (

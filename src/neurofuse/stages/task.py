@@ -1,12 +1,12 @@
 """A task's data and fitted Steps, as the learning stages pass them on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from neurofuse.data import Block, Dataset
+from neurofuse.data import Array, Block, Dataset
 from neurofuse.io.artifacts import read_tree, write_tree
 from neurofuse.splits import Folds, Split, nested_splits
 from neurofuse.transforms import STEPS
@@ -21,27 +21,28 @@ class TaskData:
     sites: Sequence[str]
     folds: Folds
     seed: int
+    given: Array | None
+    """The outer folds, unless they are drawn."""
+    confounds: Mapping[str, list[str] | None]
+    """The coding of the last columns of each Block's `nuisance`."""
 
     @cached_property
     def splits(self) -> list[Split]:
-        return nested_splits(self.dataset.labels, self.dataset.persons, self.folds, self.seed)
+        data = self.dataset
+        return nested_splits(data.labels, data.persons, self.folds, self.seed, self.given)
 
     def write(self, path: Path) -> None:
         blocks = {modality: vars(block) for modality, block in self.dataset.blocks.items()}
-        rest = {
-            "labels": self.table_labels,
-            "sites": self.sites,
-            "folds": self.folds.model_dump(),
-            "seed": self.seed,
-        }
-        write_tree(path, {"dataset": {**vars(self.dataset), "blocks": blocks}, **rest})
+        tree = {field.name: getattr(self, field.name) for field in fields(self)}
+        dataset = {**vars(self.dataset), "blocks": blocks}
+        write_tree(path, tree | {"dataset": dataset, "folds": self.folds.model_dump()})
 
     @classmethod
     def read(cls, path: Path) -> "TaskData":
         tree = read_tree(path)
         blocks = {modality: Block(**block) for modality, block in tree["dataset"]["blocks"].items()}
         dataset = Dataset(**{**tree["dataset"], "blocks": blocks})
-        return cls(dataset, tree["labels"], tree["sites"], Folds(**tree["folds"]), tree["seed"])
+        return cls(**tree | {"dataset": dataset, "folds": Folds(**tree["folds"])})
 
 
 def load_chains(dumped: Mapping[str, Sequence[Mapping[str, Any]]]) -> Chains:

@@ -7,6 +7,7 @@ STEPS: Registry[Step] = Registry(
     "step",
     __name__,
     adjustment="adjustment:Adjustment",
+    combat="combat:ComBat",
     scaling="scaling:Scaling",
     snp_filter="snp_filter:SnpFilter",
 )

@@ -17,6 +17,11 @@ class Step(Settings):
     narrows: ClassVar[bool] = False
     """It drops most columns, so it is applied before rows are copied."""
 
+    @property
+    def sees_controls_only(self) -> bool:
+        """The other training rows' values are then missing when it is fitted."""
+        return False
+
     @abstractmethod
     def fit(self, training: Block) -> State: ...
 
@@ -56,13 +61,21 @@ class FittedSteps:
         return {m: block.features for m, block in self.apply(numbered, no_rows).items()}
 
 
-def fit_steps(chains: Chains, blocks: Mapping[str, Block], rows: Array) -> FittedSteps:
+def fit_steps(
+    chains: Chains, blocks: Mapping[str, Block], rows: Array, controls: Array | None = None
+) -> FittedSteps:
     """Fit on these rows alone, each Step on the output of the one before."""
     states: dict[str, list[State]] = {modality: [] for modality in blocks}
     for modality, block in blocks.items():
-        present = rows if block.absent is None else rows[~block.absent[rows]]
-        block = block.rows(present if len(present) else rows)
+        own = (
+            rows if block.absent is None or block.absent[rows].all() else rows[~block.absent[rows]]
+        )
+        block = block.rows(own)
         for step in chains[modality]:
-            states[modality].append(step.fit(block))
+            seen = block
+            if step.sees_controls_only:
+                assert controls is not None
+                seen = replace(block, values=np.where(controls[own, None], block.values, np.nan))
+            states[modality].append(step.fit(seen))
             block = step.apply(states[modality][-1], block)
     return FittedSteps(chains, states)

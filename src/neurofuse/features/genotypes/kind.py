@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import model_validator
 
 from neurofuse.data import NO_CALL, Array, Block
 from neurofuse.errors import UserError, listing
-from neurofuse.features.base import CohortKind, Files, Rows
+from neurofuse.features.base import CohortKind, DumpedStep, Files, Rows
 from neurofuse.features.genotypes.annotation import is_swapped, read_alleles, read_genes, read_names
 from neurofuse.io.genotypes import GenotypeFile, Variant, open_genotypes, plink_set
 from neurofuse.settings import OneOrMore, Share
@@ -36,9 +36,11 @@ class Genotypes(SnpFilterSettings, CohortKind):
             raise ValueError("choosing genes needs gene_table, with the columns snp and gene")
         return self
 
-    def steps(self, confounded: bool = False) -> list[dict[str, Any]]:
+    def steps(self, corrections: Sequence[DumpedStep] = ()) -> list[DumpedStep]:
         filters = self.model_dump(include=set(SnpFilterSettings.model_fields))
-        return [{"snp_filter": filters}, *super().steps(confounded)]
+        # A site shifts allele counts, but has no scale of its own.
+        kept = [step for step in corrections if "combat" not in step]
+        return [{"snp_filter": filters}, *super().steps(kept)]
 
     def shared_files(self) -> dict[str, str]:
         roles = ("path", "snps_file", "genes_file", "gene_table", "alleles")

@@ -1,0 +1,4 @@
+from neurofuse.stages.job import main
+from neurofuse.stages.permute import run
+
+main(run)

@@ -1,0 +1,42 @@
+"""Stage `evaluate`: some permutations of a task's labels, each through the whole nested search."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from neurofuse.evaluation.performance import Performance
+from neurofuse.evaluation.permutations import permuted_labels
+from neurofuse.io.artifacts import write_records
+from neurofuse.metrics import OVERALL
+from neurofuse.search.nested import Method, fit_model, load_method
+from neurofuse.splits import derive_seed
+from neurofuse.stages.parts import Part
+from neurofuse.stages.task import TaskData, load_chains
+from neurofuse.transforms.base import Chains
+
+
+def run(
+    method: dict[str, Any],
+    chains: dict[str, list[dict[str, Any]]],
+    permutations: int,
+    part: Part,
+    dataset: Path,
+    null: Path,
+) -> None:
+    task, loaded, steps = TaskData.read(dataset), load_method(method), load_chains(chains)
+    data, records = task.dataset.only(sorted(chains)), []
+    for number in part.share(permutations):
+        seed = derive_seed(task.seed, "permutation", number)
+        labels = permuted_labels(data.labels, data.persons, task.sites, seed)
+        figures = _figures(loaded, steps, replace(task, dataset=replace(data, labels=labels)))
+        records.append({"permutation": number + 1, **figures})
+    write_records(null, records, ["permutation", *OVERALL])
+
+
+def _figures(method: Method, chains: Chains, task: TaskData) -> dict[str, float]:
+    data, folds = task.dataset, {}
+    for split in task.splits:
+        model, test = fit_model(method, chains, data, split), data.rows(split.test)
+        folds[split.repeat, split.fold] = test.labels, model.score(test.blocks)
+    per_fold = Performance(data.classes, folds).per_fold
+    return {metric: float(per_fold[metric].mean()) for metric in OVERALL}
