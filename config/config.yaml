@@ -4,9 +4,9 @@ seed: 0
 atlas: aal90
 
 methods:
+  - group_lasso-mksvm  # the first is the headline, and also runs on each modality alone
   - none-svm
   - none-mksvm
-  - {method: group_lasso-mksvm, subsets: each}  # also on each modality alone
   - mfcc-mksvm
 
 cohorts:

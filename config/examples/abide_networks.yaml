@@ -4,9 +4,8 @@ methods: [none-mksvm, group_lasso-mksvm]
 
 cohorts:
   abide:
-    description: >-
-      The groups may differ in age, sex and head motion, and nothing here corrects for that.
-      Do not quote these figures as diagnostic accuracy.
+    description: The groups differ in age, sex and head motion, so do not quote these figures.
+    covariates: [AGE_AT_SCAN, SEX, func_mean_fd]
     participants:
       path: abide/Phenotypic_V1_0b_preprocessed1.csv
       id: FILE_ID

@@ -20,3 +20,11 @@ def test_parts_share_the_folds_without_gaps(count, total):
     assert [k for n in range(1, total + 1) for k in Part(n, total).share(count)] == list(
         range(count)
     )
+
+
+@given(st.integers(1, 100), st.integers(1, 20), st.integers(1, 20))
+def test_the_parts_that_hold_one_fold_know_of_each_other(count, first, second):
+    for own in (Part(number, first) for number in range(1, first + 1)):
+        others = [Part(number, second) for number in range(1, second + 1)]
+        covered = {k for other in others if own.may_share_folds(other) for k in other.share(count)}
+        assert covered >= set(own.share(count))

@@ -59,6 +59,7 @@ def test_metrics_follow_from_predictions_on_the_listed_folds(finished):
 
 def test_the_stages_give_what_the_search_gives_in_memory(finished):
     data = TaskData.read(results_of(finished) / "work/tasks/ad/dataset.npz").dataset
+    data = data.only(["csf", "gm", "net"])
     method = method_of("group_lasso-mksvm")
     performance, _ = cross_validate(method, data, folds=3, repeats=2, inner_folds=2)
     rows = read_records(

@@ -135,11 +135,15 @@ class Cohort(Shared):
     def steps(self, block: str) -> list[DumpedStep]:
         if block not in self.modalities:
             return [{"scaling": {}}]
-        corrections: list[DumpedStep] = [{"combat": {}}] if self.harmonize == "combat" else []
-        if corrections or self.confounds:
-            on_controls = bool(self.confounds) and self.fit_confounds_on == "controls"
-            corrections.append({"adjustment": {"on_controls": on_controls}})
-        return self.modalities[block].steps(corrections)
+        by_site = self.harmonize == "combat"
+        on_controls = bool(self.confounds) and self.fit_confounds_on == "controls"
+        # ComBat shrinks the site means, and what it leaves would push noise below chance.
+        corrections: list[tuple[object, DumpedStep]] = [
+            (by_site, {"combat": {}}),
+            (by_site or self.confounds, {"adjustment": {"on_controls": on_controls}}),
+            (by_site and on_controls, {"adjustment": {"sites_only": True}}),
+        ]
+        return self.modalities[block].steps([step for wanted, step in corrections if wanted])
 
     @property
     def has_sites(self) -> bool:

@@ -18,6 +18,7 @@ class Adjustment(Step):
     """
 
     on_controls: bool = False
+    sites_only: bool = False
 
     @property
     def sees_controls_only(self) -> bool:
@@ -25,7 +26,7 @@ class Adjustment(Step):
 
     def fit(self, training: Block) -> State:
         known = {} if training.sites is None else {"sites": np.unique(training.sites)}
-        nuisance = _nuisance(training, known)
+        nuisance = self._nuisance(training, known)
         span = span_of(nuisance)
         ranges = np.where(span[2] > span[0], span[2] - span[0], np.inf)
         design = np.column_stack([np.ones(len(nuisance)), deviations(nuisance, span) / ranges])
@@ -37,14 +38,13 @@ class Adjustment(Step):
         return known | {"slopes": fits[1:] / ranges[:, None], "span": span, "explained": explained}
 
     def apply(self, state: State, block: Block) -> Block:
-        shifts = deviations(_nuisance(block, state), state["span"]) @ state["slopes"]
+        shifts = deviations(self._nuisance(block, state), state["span"]) @ state["slopes"]
         adjusted = block.values - shifts
         return replace(block, values=np.where(state["explained"], 0 * adjusted, adjusted))
 
-
-def _nuisance(block: Block, state: State) -> Array:
-    columns = [] if block.nuisance is None else [block.nuisance]
-    if block.sites is not None:
-        at_site = block.sites[:, None] == state["sites"]
-        columns.append(np.where(at_site.any(axis=1, keepdims=True), at_site, np.nan))
-    return np.hstack(columns)
+    def _nuisance(self, block: Block, state: State) -> Array:
+        columns = [] if block.nuisance is None or self.sites_only else [block.nuisance]
+        if block.sites is not None:
+            at_site = block.sites[:, None] == state["sites"]
+            columns.append(np.where(at_site.any(axis=1, keepdims=True), at_site, np.nan))
+        return np.hstack(columns)
