@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 
 from neurofuse.classification import CLASSIFIERS
+from neurofuse.config.methods import MethodEntry
 from neurofuse.data import Block, Dataset
 from neurofuse.evaluation.performance import Performance
-from neurofuse.search.nested import Method, fit_model
+from neurofuse.search.method import Method
+from neurofuse.search.nested import fit_model
 from neurofuse.selection import SELECTORS
 from neurofuse.selection.base import Training
 from neurofuse.splits import Folds, nested_splits
@@ -16,7 +18,7 @@ from neurofuse.transforms.scaling import Scaling
 
 # Through the registries, so that a new selector or classifier is tested without an edit here.
 _NEEDS_TORCH = [pytest.mark.slow, pytest.mark.skipif(not find_spec("torch"), reason="no PyTorch")]
-EVERY_METHOD = [f"{selector}-mksvm" for selector in SELECTORS] + [
+EVERY_METHOD = ["auto", *(f"{selector}-mksvm" for selector in SELECTORS)] + [
     pytest.param(f"lasso-{name}", marks=_NEEDS_TORCH if name == "hdnn" else ())
     for name in CLASSIFIERS
     if name != "mksvm"
@@ -50,13 +52,8 @@ def training_of(dataset, separate=True, seed=0):
     return Training(blocks, dataset.targets, dataset.persons, seed, separate)
 
 
-def method_of(name, criterion=None, **grids):
-    selector, classifier = name.split("-")
-    return Method(
-        SELECTORS[selector](**grids.get(selector, {})),
-        CLASSIFIERS[classifier](**grids.get(classifier, {})),
-        *[criterion] if criterion else [],
-    )
+def method_of(name, criterion=Method.criterion, operating_point=None, **grids):
+    return Method(*MethodEntry(method=name).plugins(grids), criterion, operating_point)
 
 
 def chains_of(dataset):

@@ -25,7 +25,7 @@ def test_a_pipeline_scores_as_the_workflow_does(name):
     data = simulate(widths=(12, 12, 3))
     grids = {name: default_point(SELECTORS[name]), "mksvm": {"C": 1}}
     split, model, expected = workflow(method_of(f"{name}-mksvm", **grids), data, chains_of(data))
-    (member,) = model.members
+    ((member,),) = model.members
     table, modalities, regions = table_of(data.blocks)
     pipeline = make_pipeline(
         StandardScaler(),
@@ -51,7 +51,7 @@ def test_kernel_weights_are_searched_as_in_the_workflow(sizes, kernel):
         modalities=modalities, kernel=kernel, inner_folds=3, random_state=split.seed
     )
     svc.fit(train, data.labels[split.train])
-    assert svc.kernel_weights_ == [member.fit.kernel_weights for member in model.members]
+    assert svc.kernel_weights_ == [member.fit.kernel_weights for (member,) in model.members]
     np.testing.assert_allclose(svc.decision_function(test), expected.T.squeeze(), atol=1e-4)
     if kernel == "linear":
         np.testing.assert_allclose(test @ svc.coef_.T + svc.intercept_, expected.T, atol=1e-4)

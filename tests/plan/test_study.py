@@ -115,7 +115,7 @@ def test_a_cohort_overrides_single_keys_and_inherits_the_rest(config):
     edit_config(config, shared | {"clinic.grids.mksvm.C": [3], "clinic.validation.repeats": 7})
     cohort = check_study([config]).cohorts["clinic"].settings
     assert (cohort.seed, cohort.validation.folds, cohort.validation.repeats) == (4, 3, 7)
-    classifier = cohort.analyses("ad")["group_lasso-mksvm"].method.classifier
+    classifier = cohort.analyses("ad")["group_lasso-mksvm"].method.classifiers[0]
     assert (classifier.C, classifier.beta_step) == ((3,), 0.5)
 
 

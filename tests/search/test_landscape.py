@@ -15,7 +15,7 @@ from tests.studies import chains_of, mean_auc, method_of, simulate, splits_of
 def grid_folds(method, data):
     for split in splits_of(data):
         steps = scale(chains_of(data), data, split)
-        selection = select(method.selector, True, data, split, steps)
+        selection = select(method.selectors, True, data, split, steps)
         _, choices = fit(method, data, split, steps, selection)
         scores = score_whole_grid(method, data, split, steps[0], selection)
         yield GridFold(data.labels[split.test], scores, [choice.merits for choice in choices])

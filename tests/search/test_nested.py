@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from neurofuse.search.nested import fit_model
+from neurofuse.search.nested import fit, fit_model, scale, select
 from tests.studies import chains_of, dataset_of, mean_auc, method_of, simulate, splits_of
 
 
@@ -43,10 +43,12 @@ def test_the_search_picks_what_a_plain_loop_picks(criterion, oracle):
             )
             for point in product([0.1, 0.5], [0, 0.25, 0.5, 0.75, 1], [1, 10])
         }
-        model = fit_model(method, chains_of(data), data, split)
-        (member,) = model.members
-        point = member.classifier_point
-        chosen = member.selector_point["p"], point["beta"][0], point["C"]
+        steps = scale(chains_of(data), data, split)
+        selection = select(method.selectors, True, data, split, steps)
+        model, (choice,) = fit(method, data, split, steps, selection)
+        (pick,) = choice.picks
+        p = method.selector_points[pick.selector_index]["p"]
+        chosen = p, pick.point["beta"][0], pick.point["C"]
         assert merit[chosen] == pytest.approx(max(merit.values()), abs=1e-3)
         scores = model.score(data.rows(split.test).blocks)[0]
         np.testing.assert_allclose(scores, plain_scores(data, split, *chosen), atol=1e-3)
@@ -59,7 +61,7 @@ def test_kernel_weights_climb_to_the_two_informative_modalities_of_six():
         matrices[modality][labels == 1] += 0.35
     data = dataset_of(matrices, labels)
     model = fit_model(method_of("none-mksvm"), chains_of(data), data, splits_of(data)[0])
-    weights = model.members[0].fit.kernel_weights
+    weights = model.members[0][0].fit.kernel_weights
     assert min(weights["m1"], weights["m4"]) > 0.25
     assert weights["m1"] + weights["m4"] > 0.7
 

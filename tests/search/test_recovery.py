@@ -15,7 +15,7 @@ def test_eight_regions_shifted_by_one_sd_are_found_at_the_default_grid(selector)
     data = simulate(1, (50, 50), (90, 90), planted=8, shift=1)
     performance, models = cross_validate(method_of(f"{selector}-mksvm"), data)
     assert performance.per_fold["auc"].mean() >= (0.75 if selector == "dslpso" else 0.85)
-    members = [model.members[0] for model in models]
+    members = [model.members[0][0] for model in models]
     assert all(member.selection.converged for member in members)
     if selector != "dslpso":
         weights = [m.coefficients if selector == "none" else m.selection.weights for m in members]
@@ -31,7 +31,7 @@ def test_three_classes_are_told_apart_by_their_own_regions(name):
     assert performance.per_fold["balanced_accuracy"].mean() > 0.7
     if name.endswith("svm"):
         for target, planted in (1, range(3)), (2, range(3, 6)):
-            slopes = np.mean([model.members[target].coefficients for model in models], axis=0)
+            slopes = np.mean([model.coefficients[target] for model in models], axis=0)
             assert slopes.argmax() % 12 in planted
 
 

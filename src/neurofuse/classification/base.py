@@ -67,6 +67,10 @@ class Classifier(Grid):
     def score(self, fit: Fit, x: Matrices) -> Array:
         """A score per row, positive for the positive class. No row's depends on another's."""
 
+    def holds_rows(self, fit: Fit) -> bool:
+        """Whether the fit keeps the features of some training rows."""
+        return False
+
     def score_grid(self, examples: Examples, points: Sequence[Point], x: Matrices) -> Array:
         """A row of scores per point. Override it to share work between points."""
         return np.array([self.score(self.fit(examples, point), x) for point in points])

@@ -71,6 +71,9 @@ class KernelMachine(Classifier):
         parts = [term_scores(terms[name], rows) for name, rows in self.kernel_inputs(x).items()]
         return np.sum(parts, axis=0) + fit.state["intercept"]
 
+    def holds_rows(self, fit: Fit) -> bool:
+        return any("support" in term for term in fit.state["terms"].values())
+
     def _kernels(self, examples: Examples) -> dict[str, Kernel]:
         return {
             name: KERNELS[self.kernel[name] if isinstance(self.kernel, dict) else self.kernel](x)

@@ -10,11 +10,13 @@ from pydantic import AfterValidator, BeforeValidator, Field, create_model, field
 from neurofuse.classification import CLASSIFIERS
 from neurofuse.classification.base import Classifier
 from neurofuse.config.fields import Name
+from neurofuse.config.validation import OperatingPoint
 from neurofuse.errors import UserError, suggestion
 from neurofuse.io.names import is_too_long
 from neurofuse.metrics import Criterion
+from neurofuse.search.auto import AUTO, AUTO_PARTS, auto_plugins
 from neurofuse.search.landscape import flat_candidates
-from neurofuse.search.nested import Method
+from neurofuse.search.method import Method
 from neurofuse.selection import SELECTORS
 from neurofuse.selection.base import Selector
 from neurofuse.settings import OneOrMore, Settings
@@ -48,9 +50,13 @@ class MethodEntry(Settings):
     @field_validator("method")
     @classmethod
     def _names_known_parts(cls, method: str) -> str:
+        if method == AUTO:
+            return method
         selector, dash, classifier = method.partition("-")
         if not dash:
-            raise UserError(f"'{method}' is not <selector>-<classifier>, such as mfcc-mksvm.")
+            raise UserError(
+                f"'{method}' is not <selector>-<classifier>, such as mfcc-mksvm, nor {AUTO}."
+            )
         SELECTORS.named(selector)
         CLASSIFIERS.named(classifier).model_validate({})  # It may need a package that is absent.
         return method
@@ -66,18 +72,23 @@ class MethodEntry(Settings):
     def title(self) -> str:
         return self.name or self.method
 
-    def plugins(self, grids: Mapping[str, Any]) -> tuple[Selector, Classifier]:
+    @property
+    def parts(self) -> Sequence[str]:
+        """The selectors and classifiers that it uses, by name."""
+        return AUTO_PARTS if self.method == AUTO else self.method.split("-")
+
+    def plugins(self, grids: Mapping[str, Any]) -> tuple[list[Selector], list[Classifier]]:
         """With the entry's own grids laid over the cohort's."""
-        selector, _, classifier = self.method.partition("-")
-        given = {
-            name: {**grids.get(name, {}), **self.grids.get(name, {})}
-            for name in (selector, classifier)
-        }
-        return SELECTORS[selector](**given[selector]), CLASSIFIERS[classifier](**given[classifier])
+        given = {name: {**grids.get(name, {}), **self.grids.get(name, {})} for name in self.parts}
+        if self.method == AUTO:
+            return auto_plugins(given)
+        first, second = self.parts
+        return [SELECTORS[first](**given[first])], [CLASSIFIERS[second](**given[second])]
 
     def resolved(self, grids: Mapping[str, Any]) -> dict[str, Any]:
-        selector, classifier = self.plugins(grids)
-        return SELECTORS.dump(selector) | CLASSIFIERS.dump(classifier)
+        dumped = Method(*self.plugins(grids)).dump()
+        plugins = *dumped["selectors"], *dumped["classifiers"]
+        return {name: settings for plugin in plugins for name, settings in plugin.items()}
 
 
 # A method is its name alone, or a mapping that says more.
@@ -115,18 +126,25 @@ class Analysis:
 
 
 def analyses_of(
-    entry: MethodEntry, modalities: Sequence[str], grids: Mapping[str, Any], criterion: Criterion
+    entry: MethodEntry,
+    modalities: Sequence[str],
+    grids: Mapping[str, Any],
+    criterion: Criterion,
+    operating_point: OperatingPoint | None = None,
 ) -> list[Analysis]:
     """The entry on all of a task's modalities, then on each subset that it asks for."""
-    selector, classifier = entry.plugins(grids)
-    if unused := [name for name in entry.grids if name not in entry.method.split("-")]:
+    selectors, classifiers = entry.plugins(grids)
+    if unused := [name for name in entry.grids if name not in entry.parts]:
         raise UserError(f"'{entry.title}' has a grid for {unused[0]}, which it does not use.")
     analyses = []
     for subset in _subsets(entry, modalities):
         method = Method(
-            selector.for_modalities(subset), classifier.for_modalities(subset), criterion
+            [selector.for_modalities(subset) for selector in selectors],
+            [classifier.for_modalities(subset) for classifier in classifiers],
+            criterion,
+            _aim(operating_point),
         )
-        size = method.selector.size * method.classifier.size
+        size = sum(s.size * c.size for s in method.selectors for c in method.classifiers)
         if size > MOST_GRID_POINTS:
             raise UserError(
                 f"'{entry.title}' has {size:,} grid points; the limit is {MOST_GRID_POINTS:,}. "
@@ -142,13 +160,23 @@ def analyses_of(
     return analyses
 
 
-def baseline_on(block: str) -> Analysis:
+def baseline_on(block: str, operating_point: OperatingPoint | None = None) -> Analysis:
     """Whether a Block that holds no modality is enough to predict the label."""
     entry = MethodEntry(method="none-svm")
-    return Analysis(f"{entry.title}@{block}", entry, (block,), Method(*entry.plugins({})))
+    method = Method(*entry.plugins({}), operating_point=_aim(operating_point))
+    return Analysis(f"{entry.title}@{block}", entry, (block,), method)
+
+
+def _aim(operating_point: OperatingPoint | None) -> dict[str, float] | None:
+    return operating_point.model_dump(exclude_none=True) if operating_point else None
 
 
 def _check_experiments(analysis: Analysis) -> None:
+    if analysis.method.averages and analysis.is_explored:
+        raise UserError(
+            f"'{analysis.name}' averages many models, so it has no one grid to explore. "
+            "Remove `surfaces` and `optimistic`, or ask them of a <selector>-<classifier>."
+        )
     if analysis.surfaces:
         known = list(flat_candidates(analysis.method, analysis.modalities)[0])
         for name in (name for axes in analysis.surfaces for name in axes if name not in known):
@@ -156,7 +184,7 @@ def _check_experiments(analysis: Analysis) -> None:
                 f"'{analysis.name}' searches no '{name}': list its values under `grids`. "
                 f"{suggestion(name, known)}"
             )
-    has_graph = type(analysis.method.selector).similarities is not Selector.similarities
+    has_graph = type(analysis.method.selectors[0]).similarities is not Selector.similarities
     if analysis.entry.similarity and not has_graph:
         raise UserError(f"'{analysis.name}' builds no graph of people. Remove `similarity`.")
 

@@ -120,8 +120,11 @@ class Cohort(Shared):
         modalities, criterion = self.task_modalities(task), self.validation.criterion
         first, *others = self.methods
         entries = [first.model_copy(update={"subsets": ("each", *(first.subsets or ()))}), *others]
-        analyses = [a for e in entries for a in analyses_of(e, modalities, self.grids, criterion)]
-        analyses += map(baseline_on, self.baselines(task))
+        aim = self.tasks[task].operating_point
+        analyses = [
+            a for e in entries for a in analyses_of(e, modalities, self.grids, criterion, aim)
+        ]
+        analyses += [baseline_on(block, aim) for block in self.baselines(task)]
         return {analysis.name: analysis for analysis in analyses}
 
     def baselines(self, task: str) -> list[str]:

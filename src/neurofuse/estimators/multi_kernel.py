@@ -18,7 +18,8 @@ from neurofuse.errors import listing
 from neurofuse.estimators.parameters import constructor, default_point, seed_of, settings_at
 from neurofuse.estimators.table import read_table
 from neurofuse.metrics import Criterion, predicted_labels
-from neurofuse.search.nested import Method, fit_model
+from neurofuse.search.method import Method
+from neurofuse.search.nested import fit_model
 from neurofuse.selection.none import KeepAll
 from neurofuse.settings import Point
 from neurofuse.splits import Folds, Split, divide, people_per_class
@@ -62,14 +63,14 @@ class MultiKernelSVC(ClassifierMixin, BaseEstimator):
         machine = self._machine(list(dataset.blocks))
         criterion: Criterion = TypeAdapter(Criterion).validate_python(self.criterion)
         self._model = fit_model(
-            Method(KeepAll(), machine, criterion),
+            Method([KeepAll()], [machine], criterion),
             dict.fromkeys(dataset.blocks, ()),
             dataset,
             self._split(dataset, searched=not isinstance(machine, _GivenWeights)),
         )
-        members = self._model.members
+        members = [member for (member,) in self._model.members]
         self.kernel_weights_ = [member.fit.kernel_weights for member in members]
-        self.intercept_ = np.array([m.fit.state["intercept"] / m.size for m in members])
+        self.intercept_ = np.array([m.fit.state["intercept"] * m.weight for m in members])
         self.converged_ = all(member.fit.converged for member in members)
         if not self.converged_:
             warnings.warn("MultiKernelSVC did not converge.", ConvergenceWarning, stacklevel=2)
@@ -78,7 +79,7 @@ class MultiKernelSVC(ClassifierMixin, BaseEstimator):
     @property
     def coef_(self) -> Array:
         check_is_fitted(self, "intercept_")
-        slopes = np.array([member.coefficients for member in self._model.members])
+        slopes = self._model.coefficients
         if np.isnan(slopes).any():
             raise AttributeError("coef_ exists only where every kernel in use is linear.")
         return self._layout.in_table_order(slopes)
@@ -110,8 +111,8 @@ class MultiKernelSVC(ClassifierMixin, BaseEstimator):
         everyone = np.arange(len(dataset.labels))
         whole = Split(everyone, everyone[:0], seed_of(self.random_state))
         if not searched:
-            # The search takes a lone candidate without scoring it.
-            return replace(whole, inner=(whole,))
+            # A lone candidate needs no held-out rows, and the calibration is not used.
+            return replace(whole, inner=(replace(whole, test=everyone),))
         sizes = people_per_class(dataset.labels, dataset.persons, len(dataset.classes))
         if (fewest := sizes.min()) < count:
             raise ValueError(

@@ -1,9 +1,5 @@
 """What the jobs that fit a cohort's methods are told."""
 
-from typing import Any
-
-from neurofuse.classification import CLASSIFIERS
-from neurofuse.config.methods import Analysis
 from neurofuse.plan.job_text import code_of, job_text
 from neurofuse.plan.sharing import classify_parts, select_parts
 from neurofuse.plan.task_jobs import TaskJobs
@@ -22,18 +18,21 @@ class SearchJobs(TaskJobs):
 
     def select(self, task: str, method: str, part: str) -> str:
         analysis = self.analyses[task][method]
-        separate = analysis.method.classifier.separates_modalities
-        code = code_of("select", analysis.method.selector)
-        return job_text(code, **_selecting(analysis, part), separate=separate)
+        return job_text(
+            code_of("select", *analysis.method.selectors),
+            selectors=analysis.method.dump()["selectors"],
+            separate=analysis.method.separates_modalities,
+            modalities=analysis.modalities,
+            part=Part.parse(part),
+        )
 
     def classify(self, task: str, method: str, part: str) -> str:
         analysis = self.analyses[task][method]
-        classifier, criterion = analysis.method.classifier, analysis.method.criterion
         return job_text(
-            code_of("classify", classifier),
-            **_selecting(analysis, part),
-            classifier=CLASSIFIERS.dump(classifier),
-            criterion=criterion,
+            code_of("classify", *analysis.method.classifiers),
+            method=analysis.method.dump(),
+            modalities=analysis.modalities,
+            part=Part.parse(part),
         )
 
     def tabulate(self, task: str, method: str) -> str:
@@ -42,9 +41,8 @@ class SearchJobs(TaskJobs):
     def explore(self, task: str, method: str) -> str:
         analysis = self.analyses[task][method]
         return job_text(
-            code_of("explore", analysis.method.classifier),
-            selector=SELECTORS.dump(analysis.method.selector),
-            classifier=CLASSIFIERS.dump(analysis.method.classifier),
+            code_of("explore", *analysis.method.classifiers),
+            method=analysis.method.dump(),
             modalities=analysis.modalities,
             surfaces=analysis.surfaces,
             optimistic=analysis.entry.optimistic,
@@ -52,11 +50,6 @@ class SearchJobs(TaskJobs):
 
     def similarity(self, task: str, method: str) -> str:
         analysis = self.analyses[task][method]
-        selector, (chains, steps) = analysis.method.selector, self._chains(analysis.modalities)
+        (selector,), (chains, steps) = analysis.method.selectors, self._chains(analysis.modalities)
         code = code_of("similarity", selector, *steps)
         return job_text(code, selector=SELECTORS.dump(selector), chains=chains)
-
-
-def _selecting(analysis: Analysis, part: str) -> dict[str, Any]:
-    selector = SELECTORS.dump(analysis.method.selector)
-    return {"selector": selector, "modalities": analysis.modalities, "part": Part.parse(part)}

@@ -54,14 +54,14 @@ def permutation_parts(survey: Survey, task: str, analysis: Analysis) -> list[Par
 
 
 def _selecting_seconds(analysis: Analysis) -> float:
-    selector = analysis.method.selector
-    return selector.size * selector.seconds_per_fit
+    return sum(selector.size * selector.seconds_per_fit for selector in analysis.method.selectors)
 
 
 def _classifying_seconds(analysis: Analysis) -> float:
-    classifier = analysis.method.classifier
-    candidates = analysis.method.selector.size * len(classifier.candidates(analysis.modalities))
-    return candidates * classifier.seconds_per_fit
+    return len(analysis.method.selector_points) * sum(
+        len(classifier.candidates(analysis.modalities)) * classifier.seconds_per_fit
+        for classifier in analysis.method.classifiers
+    )
 
 
 def _fold_parts(survey: Survey, task: str, seconds_per_training_set: float) -> list[Part]:

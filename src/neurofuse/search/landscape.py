@@ -9,8 +9,9 @@ import numpy as np
 from neurofuse.data import Array, Dataset
 from neurofuse.metrics import fold_metrics, typical_size
 from neurofuse.search.choice import Fold, best_candidate
+from neurofuse.search.method import Method
 from neurofuse.search.model import flat_point
-from neurofuse.search.nested import Method, NestedSelection, scaled_fold
+from neurofuse.search.nested import NestedSelection, scaled_fold
 from neurofuse.settings import Point
 from neurofuse.splits import Split
 from neurofuse.transforms.base import FittedSteps
@@ -27,7 +28,7 @@ class GridFold:
 
 def flat_candidates(method: Method, modalities: Sequence[str]) -> list[Point]:
     """Selector points by the classifier's first candidates."""
-    pairs = product(method.selector.points(), method.classifier.candidates(modalities))
+    pairs = product(method.selector_points, method.classifiers[0].candidates(modalities))
     return [flat_point(*pair, modalities) for pair in pairs]
 
 
@@ -35,7 +36,7 @@ def score_whole_grid(
     method: Method, dataset: Dataset, split: Split, steps: FittedSteps, selection: NestedSelection
 ) -> Array:
     """Fit every candidate on the split's training rows, and score its test rows."""
-    classifier = method.classifier
+    (classifier,) = method.classifiers
     fold = scaled_fold(dataset, split, steps, classifier.separates_modalities)
     own_rows = Fold(fold.training, fold.training.blocks, fold.training.targets)
     points, by_target = classifier.candidates(list(dataset.blocks)), []

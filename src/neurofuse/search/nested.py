@@ -1,42 +1,22 @@
 """One outer split, stage by stage. The workflow stores what passes between these functions."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from neurofuse.classification import CLASSIFIERS
-from neurofuse.classification.base import Classifier
 from neurofuse.data import Array, Dataset
-from neurofuse.metrics import Criterion, typical_size
-from neurofuse.search.choice import Choice, Fold, choose
+from neurofuse.metrics import typical_size
+from neurofuse.search.averaging import average_best
+from neurofuse.search.calibration import calibrate, threshold_for
+from neurofuse.search.choice import Choice, Fold, Pick, choose, sizing_rows
+from neurofuse.search.method import Method, load_method
 from neurofuse.search.model import Member, Model
-from neurofuse.selection import SELECTORS
 from neurofuse.selection.base import Selection, Selector, Training
 from neurofuse.splits import Split
 from neurofuse.transforms.base import Chains, FittedSteps, fit_steps
 
-
-@dataclass(frozen=True)
-class Method:
-    selector: Selector
-    classifier: Classifier
-    criterion: Criterion = "correlation"
-
-    @property
-    def plugins(self) -> list[object]:
-        return [self.selector, self.classifier]
-
-    def dump(self) -> dict[str, Any]:
-        """As JSON, which `load_method` reads."""
-        parts = SELECTORS.dump(self.selector), CLASSIFIERS.dump(self.classifier), self.criterion
-        return dict(zip(("selector", "classifier", "criterion"), parts, strict=True))
-
-
-def load_method(dumped: Mapping[str, Any]) -> Method:
-    plugins = SELECTORS.load(dumped["selector"]), CLASSIFIERS.load(dumped["classifier"])
-    return Method(*plugins, dumped["criterion"])
+__all__ = ["Method", "load_method"]
 
 
 @dataclass(frozen=True)
@@ -66,10 +46,20 @@ def scaled_fold(dataset: Dataset, split: Split, steps: FittedSteps, separate: bo
 
 
 def select(
-    selector: Selector, separate: bool, dataset: Dataset, split: Split, steps: Sequence[FittedSteps]
+    selectors: Sequence[Selector],
+    separate: bool,
+    dataset: Dataset,
+    split: Split,
+    steps: Sequence[FittedSteps],
 ) -> NestedSelection:
+    """The selectors' grid points follow one another."""
+
+    def selections(training: Training) -> list[list[Selection]]:
+        by_selector = [selector.select(training) for selector in selectors]
+        return [[s for own in row for s in own] for row in zip(*by_selector, strict=True)]
+
     outer, *inner = (
-        selector.select(scaled_training(dataset, each, fitted, separate))
+        selections(scaled_training(dataset, each, fitted, separate))
         for each, fitted in zip(split.nested, steps, strict=True)
     )
     multipliers = [np.array([[s.multipliers for s in row] for row in fold]) for fold in inner]
@@ -83,30 +73,50 @@ def fit(
     steps: Sequence[FittedSteps],
     selection: NestedSelection,
 ) -> tuple[Model, list[Choice]]:
-    """Choose on the inner splits, then fit that choice on the split's training rows."""
-    classifier = method.classifier
+    """Choose on the inner splits, fit that choice on the split's training rows, and calibrate."""
     outer, *inner = (
-        scaled_fold(dataset, each, fitted, classifier.separates_modalities)
+        scaled_fold(dataset, each, fitted, method.separates_modalities)
         for each, fitted in zip(split.nested, steps, strict=True)
     )
-    members, choices = [], []
+    tested = np.concatenate([each.test for each in split.inner])
+    members, choices, held_out = [], [], []
     for target, selections in enumerate(selection.outer):
-        multipliers = [fold[target] for fold in selection.inner]
-        choice = choose(classifier, method.criterion, inner, multipliers, target)
-        chosen, point = selections[choice.selector_index], choice.classifier_point
-        examples = outer.examples(target, chosen.multipliers)
-        fitted, size = classifier.fit(examples, point), 1.0
-        if len(selection.outer) > 1:  # Each class has its own C, and so its own scale of scores.
-            size = float(typical_size(examples.y, classifier.score(fitted, examples.x)))
-        selector_point = method.selector.points()[choice.selector_index]
-        members.append(Member(selector_point, chosen, point, fitted, size))
+        search = method.criterion, inner, [fold[target] for fold in selection.inner], target
+        if method.averages:
+            choice = average_best(method.classifiers, *search)
+        else:
+            choice = choose(method.classifiers[0], *search)
+        own = [_member(p, selections[p.selector_index], outer, target) for p in choice.picks]
+        scores = _without_optimism(choice, dataset.targets[target, tested])
+        if not method.averages and len(selection.outer) == 1:
+            # With no other score to be compared with, the classifier's own scale stays.
+            scores, own = scores / own[0].weight, [replace(own[0], weight=1)]
+        members.append(own)
         choices.append(choice)
-    return Model(list(dataset.blocks), steps[0], classifier, members), choices
+        held_out.append(scores)
+    labels, aim = dataset.labels[tested], method.operating_point
+    calibration = calibrate(labels, np.array(held_out))
+    threshold = threshold_for(aim, labels, held_out[0]) if aim else 0.0
+    return Model(list(dataset.blocks), steps[0], members, calibration, threshold), choices
+
+
+def _member(pick: Pick, selection: Selection, fold: Fold, target: int) -> Member:
+    """Weighted so that it scores on the scale of the inner folds' relative scores."""
+    examples = fold.examples(target, selection.multipliers)
+    fitted, rows = pick.classifier.fit(examples, pick.point), sizing_rows(examples.y)
+    scores = pick.classifier.score(fitted, {name: x[rows] for name, x in examples.x.items()})
+    size = float(typical_size(examples.y[rows], scores))
+    return Member(pick.classifier, selection, fitted, pick.gain / size)
+
+
+def _without_optimism(choice: Choice, y: Array) -> Array:
+    """The winner of a search was also lucky. Move the classes together by that much."""
+    scores = np.concatenate(choice.scores)
+    return scores - max(choice.optimism, 0) * typical_size(y, scores) * y
 
 
 def fit_model(method: Method, chains: Chains, dataset: Dataset, split: Split) -> Model:
     """All stages in memory."""
     steps = scale(chains, dataset, split)
-    separate = method.classifier.separates_modalities
-    selection = select(method.selector, separate, dataset, split, steps)
+    selection = select(method.selectors, method.separates_modalities, dataset, split, steps)
     return fit(method, dataset, split, steps, selection)[0]

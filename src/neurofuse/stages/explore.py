@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from neurofuse.classification import CLASSIFIERS
 from neurofuse.io.artifacts import read_tree, write_json
 from neurofuse.metrics import OVERALL
 from neurofuse.search.landscape import (
@@ -13,15 +12,13 @@ from neurofuse.search.landscape import (
     score_whole_grid,
     surface,
 )
-from neurofuse.search.nested import Method
-from neurofuse.selection import SELECTORS
+from neurofuse.search.method import load_method
 from neurofuse.stages.select import read_selections
 from neurofuse.stages.task import TaskData, read_steps
 
 
 def run(
-    selector: dict[str, Any],
-    classifier: dict[str, Any],
+    method: dict[str, Any],
     modalities: list[str],
     surfaces: list[list[str]],
     optimistic: bool,
@@ -32,14 +29,14 @@ def run(
     findings: Path,
 ) -> None:
     task, fitted, selected = TaskData.read(dataset), read_steps(steps), read_selections(selections)
-    method = Method(SELECTORS.load(selector), CLASSIFIERS.load(classifier))
-    data, candidates = task.dataset.only(modalities), flat_candidates(method, modalities)
+    loaded = load_method(method)
+    data, candidates = task.dataset.only(modalities), flat_candidates(loaded, modalities)
     outcomes = [outcome for path in folds for outcome in read_tree(path)]
     grid = [
         GridFold(
             data.labels[split.test],
-            score_whole_grid(method, data, split, fitted[index][0], selected[index]),
-            [member["merits"] for member in outcomes[index]["members"]],
+            score_whole_grid(loaded, data, split, fitted[index][0], selected[index]),
+            [account["merits"] for account in outcomes[index]["targets"]],
         )
         for index, split in enumerate(task.splits)
     ]

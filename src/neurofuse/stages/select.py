@@ -14,7 +14,7 @@ from neurofuse.stages.task import TaskData, read_steps
 
 
 def run(
-    selector: dict[str, Any],
+    selectors: list[dict[str, Any]],
     separate: bool,
     modalities: list[str],
     part: Part,
@@ -23,7 +23,13 @@ def run(
     selections: Path,
     table: Path,
 ) -> None:
-    task, fitted, chosen = TaskData.read(dataset), read_steps(steps), SELECTORS.load(selector)
+    task, fitted = TaskData.read(dataset), read_steps(steps)
+    chosen = [SELECTORS.load(selector) for selector in selectors]
+    points = [
+        ({"selector": name} if len(chosen) > 1 else {}) | point
+        for (name,), selector in zip(selectors, chosen, strict=True)
+        for point in selector.points()
+    ]
     data = task.dataset.only(modalities)
     trees, records = [], []
     for index in part.share(len(task.splits)):
@@ -35,7 +41,7 @@ def run(
             {"repeat": split.repeat, "fold": split.fold, "class": name, **point}
             | {"kept": np.count_nonzero(selection.multipliers), "converged": selection.converged}
             for name, row in zip(data.target_names, nested.outer, strict=True)
-            for point, selection in zip(chosen.points(), row, strict=True)
+            for point, selection in zip(points, row, strict=True)
         ]
     write_tree(selections, trees)
     write_records(table, records)

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from neurofuse.data import Array, Dataset
+from neurofuse.data import Dataset
 from neurofuse.io.artifacts import read_tree, write_records, write_tsv
 from neurofuse.metrics import predicted_labels
+from neurofuse.search.account import mostly_kept
 from neurofuse.stages.task import TaskData
 
 Outcomes = Sequence[Mapping[str, Any]]
@@ -29,8 +30,10 @@ def run(
     outcomes = [outcome for path in folds for outcome in read_tree(path)]
     write_records(predictions, _predictions(task, outcomes))
     chosen = [
-        dict(zip(("repeat", "fold", "class"), key, strict=True)) | member["parameters"]
-        for key, member, _ in _fits(data, outcomes)
+        dict(zip(("repeat", "fold", "class"), key, strict=True))
+        | account["parameters"]
+        | outcome["shared"]
+        for key, account, outcome in _fits(data, outcomes)
     ]
     write_records(parameters, chosen)
     names = [(m, name) for m, block in data.blocks.items() for name in block.features.tolist()]
@@ -42,27 +45,31 @@ def run(
     write_tsv(convergence, header, _traces(data, outcomes))
 
 
-def _fits(data: Dataset, outcomes: Outcomes) -> Iterator[tuple[list, Mapping[str, Any], Array]]:
-    """Each fold's member for each target: its repeat, fold and class, itself, and its columns."""
+def _fits(data: Dataset, outcomes: Outcomes) -> Iterator[tuple[list, Mapping, Mapping]]:
+    """For each fold and target: the repeat, fold and class, its account, and the fold's outcome."""
     for outcome in outcomes:
-        for target, member in zip(data.target_names, outcome["members"], strict=True):
-            yield [outcome["repeat"], outcome["fold"], target], member, outcome["columns"]
+        for target, account in zip(data.target_names, outcome["targets"], strict=True):
+            yield [outcome["repeat"], outcome["fold"], target], account, outcome
 
 
 def _traces(data: Dataset, outcomes: Outcomes) -> Iterator[list]:
-    for key, member, _ in _fits(data, outcomes):
-        if member["objective"] is not None:
-            yield from ([*key, *step] for step in enumerate(member["objective"].tolist()))
+    for key, account, _ in _fits(data, outcomes):
+        if account["objective"] is not None:
+            yield from ([*key, *step] for step in enumerate(account["objective"].tolist()))
 
 
 def _predictions(task: TaskData, outcomes: Outcomes) -> list[dict[str, Any]]:
     data, records = task.dataset, []
     for outcome in outcomes:
-        scores = outcome["scores"]
-        for row, label, own in zip(
-            outcome["rows"], predicted_labels(scores), scores.T, strict=True
+        scores, probabilities = outcome["scores"], outcome["probabilities"]
+        for row, label, own, chances in zip(
+            outcome["rows"], predicted_labels(scores), scores.T, probabilities.T, strict=True
         ):
-            by_class = dict(zip(data.target_names, own, strict=True)) if len(own) > 1 else {}
+            by_class = {
+                f"{column}_{name}": value
+                for column, values in (("score", own), ("probability", chances))
+                for name, value in zip(data.target_names, values, strict=True)
+            }
             records.append(
                 {
                     "participant_id": str(data.ids[row]),
@@ -71,8 +78,9 @@ def _predictions(task: TaskData, outcomes: Outcomes) -> list[dict[str, Any]]:
                     "label": task.table_labels[row],
                     "predicted": data.classes[label],
                     "score": own.max(),
+                    "probability": chances[own.argmax()],
                     "class": data.classes[data.labels[row]],
-                    **{f"score_{name}": score for name, score in by_class.items()},
+                    **(by_class if len(own) > 1 else {}),
                 }
             )
     return sorted(records, key=lambda record: (record["repeat"], record["participant_id"]))
@@ -81,11 +89,10 @@ def _predictions(task: TaskData, outcomes: Outcomes) -> list[dict[str, Any]]:
 def _selected(
     data: Dataset, names: Sequence[tuple[str, str]], outcomes: Outcomes
 ) -> Iterator[list]:
-    for key, member, columns in _fits(data, outcomes):
-        kept = (
-            x[member["kept"]].tolist() for x in (columns, member["weights"], member["coefficients"])
-        )
-        for column, *weights in zip(*kept, strict=True):
+    for key, account, outcome in _fits(data, outcomes):
+        kept = mostly_kept(account["kept"])
+        by_feature = outcome["columns"], account["weights"], account["coefficients"]
+        for column, *weights in zip(*(x[kept].tolist() for x in by_feature), strict=True):
             yield [*key, *names[column], *weights]
 
 
@@ -95,11 +102,11 @@ def _regions(data: Dataset, names: Sequence[tuple[str, str]], outcomes: Outcomes
     for index, target in enumerate(data.target_names):
         totals = np.zeros((3, len(names)))
         for outcome in outcomes:
-            member = outcome["members"][index]
+            account = outcome["targets"][index]
             totals[:, outcome["columns"]] += (
-                member["kept"],
-                member["weights"],
-                member["coefficients"],
+                account["kept"],
+                account["weights"],
+                account["coefficients"],
             )
         frequency, weight, coefficient = totals[:, offered] / len(outcomes)
         weight = np.where(np.isnan(weight), coefficient, weight)

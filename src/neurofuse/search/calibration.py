@@ -1,0 +1,81 @@
+"""From out-of-fold scores to probabilities and to a threshold."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from neurofuse.data import Array
+
+_MOST_STEPS = 100
+_LEAST_GAIN = 1e-10
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """A softmax of slope * score + each class's intercept. Of two classes, it is Platt's."""
+
+    slope: float
+    intercepts: Array
+
+    def probability(self, scores: Array) -> Array:
+        """By target and row, as the scores are."""
+        logits = self.slope * _by_class(scores) + self.intercepts[:, None]
+        return np.exp(_log_softmax(logits))[-len(scores) :]
+
+
+def calibrate(labels: Array, scores: Array) -> Calibration:
+    """Maximum likelihood with Platt's smoothed targets. The slope is never negative."""
+    size = float(np.sqrt(np.mean(scores**2))) or 1.0
+    x = _by_class(scores) / size
+    n_classes = len(x)
+    doubt = 1 / (np.bincount(labels)[labels] + 2)
+    own = labels == np.arange(n_classes)[:, None]
+    targets = np.where(own, 1 - doubt, doubt / (n_classes - 1))
+    priors = np.log(targets.mean(axis=1))
+    # By class, row and parameter: the slope, then the intercepts.
+    design = np.dstack([x, np.repeat(np.eye(n_classes)[:, None], len(labels), axis=1)])
+    slope, *intercepts = _likeliest(design, targets, np.append(0, priors))
+    if slope <= 0:
+        return Calibration(0.0, priors)
+    return Calibration(float(slope / size), np.array(intercepts))
+
+
+def _likeliest(design: Array, targets: Array, at: Array) -> Array:
+    """Newton's method. Only differences of intercepts matter, so the Hessian is singular."""
+
+    def loss(parameters: Array) -> float:
+        return -float(np.vdot(targets, _log_softmax(design @ parameters)))
+
+    value = loss(at)
+    for _ in range(_MOST_STEPS):
+        p = np.exp(_log_softmax(design @ at))[..., None]
+        centred = design - (p * design).sum(axis=0)
+        gradient = -np.tensordot(targets, centred, 2)
+        hessian = np.tensordot(p * centred, centred, ([0, 1], [0, 1]))
+        step = np.linalg.lstsq(hessian + 1e-9 * np.eye(len(at)), gradient)[0]
+        while (gain := gradient @ step) > _LEAST_GAIN and (lower := loss(at - step)) >= value:
+            step = step / 2
+        if not gain > _LEAST_GAIN:
+            break
+        at, value = at - step, lower
+    return at
+
+
+def _by_class(scores: Array) -> Array:
+    return scores if len(scores) > 1 else np.vstack([np.zeros_like(scores), scores])
+
+
+def _log_softmax(logits: Array) -> Array:
+    return logits - np.logaddexp.reduce(logits, axis=0)
+
+
+def threshold_for(aim: Mapping[str, float], labels: Array, scores: Array) -> float:
+    """The score above which new rows are expected to give this sensitivity or specificity.
+
+    A new row falls below the k-th of n others with chance k / (n + 1): Weibull's quantile.
+    """
+    if "specificity" in aim:
+        return float(np.quantile(scores[labels == 0], aim["specificity"], method="weibull"))
+    lowest = np.quantile(scores[labels == 1], 1 - aim["sensitivity"], method="weibull")
+    return float(np.nextafter(lowest, -np.inf))
