@@ -51,6 +51,7 @@ rule rank_features:
         "{cohort}/top_features.tsv",
         "{cohort}/top_genes.tsv",
         "{cohort}/overlap.tsv",
+        "{cohort}/stability.tsv",
     log:
         "{cohort}/logs/rank_features.log",
     params:
@@ -62,7 +63,8 @@ rule rank_features:
 rule evaluate_cohort:
     input:
         PLAN.own("modality", MODALITY_FILES["stored"]),
-        PLAN.own("task", rules.split_task.output.classes, rules.scale_folds.output.notes),
+        PLAN.own("task", rules.split_task.output.classes, rules.split_task.output.people),
+        PLAN.own("task", rules.scale_folds.output.notes),
         PLAN.own("method", *rules.tabulate_method.output),
         PLAN.own("explored_method", *rules.explore_grid.output),
     output:
@@ -75,12 +77,15 @@ rule evaluate_cohort:
         "{cohort}/gains.tsv",
         "{cohort}/surfaces.tsv",
         "{cohort}/optimistic.tsv",
+        "{cohort}/calibration.tsv",
+        "{cohort}/subgroups.tsv",
     log:
         "{cohort}/logs/evaluate_cohort.log",
     params:
         PLAN.job("evaluate"),
     shell:
-        "{RUN}/evaluate_cohort.py --log {log:q} --folder {wildcards.cohort:q} <<< {params:q}"
+        "{RUN}/evaluate_cohort.py --log {log:q} --base {BASE:q} --folder {wildcards.cohort:q}"
+        " <<< {params:q}"
 
 
 rule record_provenance:

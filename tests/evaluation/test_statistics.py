@@ -1,20 +1,23 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 from scipy import stats
 
-from neurofuse.evaluation.comparisons import holm, paired_difference
+from neurofuse.evaluation.comparisons import holm
 from neurofuse.evaluation.demographics import categorical_rows, numeric_rows
+from neurofuse.evaluation.stability import stability
 
 
-def test_the_paired_test_is_the_plain_one_with_its_variance_corrected():
-    first, second = np.random.default_rng(0).normal([[0.8], [0.7]], 0.1, (2, 10))
-    t = stats.ttest_rel(first, second).statistic / np.sqrt(1 + 10 / 9)
-    found = paired_difference(first, second, folds=10)
-    assert found["p"] == pytest.approx(2 * stats.t.sf(t, 9))
-    assert found["ci_high"] == pytest.approx(
-        np.mean(first - second) * (1 + stats.t.ppf(0.975, 9) / t)
-    )
-    assert np.isnan(paired_difference(first, first - 0.1, folds=10)["p"])
+def test_stability_is_the_mean_overlap_of_two_folds_beyond_chance():
+    # For sets of one size, Nogueira's index equals Kuncheva's.
+    rng = np.random.default_rng(0)
+    kept = np.array([np.argsort(rng.normal(np.arange(20) / 5)) >= 15 for _ in range(8)])
+    shared = np.mean([np.sum(a & b) for a, b in combinations(kept, 2)])
+    assert stability(kept.mean(axis=0), 8) == pytest.approx((shared - 25 / 20) / (5 - 25 / 20))
+    assert np.isnan(
+        [stability(np.ones(3), 8), stability(np.zeros(3), 8), stability(kept[0], 1)]
+    ).all()
 
 
 def test_holm_of_a_hand_case():

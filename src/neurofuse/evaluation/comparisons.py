@@ -6,23 +6,26 @@ from math import sqrt
 import numpy as np
 
 from neurofuse.data import Array
-from neurofuse.evaluation.intervals import corrected_variance
+from neurofuse.evaluation.intervals import Estimate
 
 
-def paired_difference(first: Array, second: Array, folds: int) -> dict[str, float]:
-    """First minus second, by the corrected resampled t-test (Bouckaert and Frank 2004).
+def paired_difference(first: Estimate, second: Estimate) -> dict[str, float]:
+    """First minus second, on the same rows, by a t-test over persons.
 
-    The degrees of freedom are those of one repeat, since further repeats bring no new people.
+    What a figure lacks of its floor may be bias, and so is no evidence of a difference.
     """
     from scipy.special import stdtr, stdtrit
 
-    differences = first - second
-    mean, error = float(differences.mean()), sqrt(corrected_variance(differences, folds))
-    if error < 1e-12:  # Folds that all agree give no estimate of the error.
-        return {"difference": mean, "ci_low": np.nan, "ci_high": np.nan, "p": np.nan}
-    reach = float(stdtrit(folds - 1, 0.975)) * error
-    p = 2 * float(stdtr(folds - 1, -abs(mean) / error))
-    return {"difference": mean, "ci_low": mean - reach, "ci_high": mean + reach, "p": p}
+    difference = first.value - second.value
+    error = sqrt(first.sample.variance(first.influence - second.influence))
+    if error < 1e-12:  # People who all agree give no estimate of the error.
+        return {"difference": difference, "ci_low": np.nan, "ci_high": np.nan, "p": np.nan}
+    floored = max(first.value, first.floor) - max(second.value, second.floor)
+    least, most = sorted([difference, floored])
+    reach = float(stdtrit(first.freedom, 0.975)) * error
+    p = 2 * float(stdtr(first.freedom, -max(least, -most, 0) / error))
+    low, high = max(least - reach, -1), min(most + reach, 1)
+    return {"difference": difference, "ci_low": low, "ci_high": high, "p": p}
 
 
 def holm(p_values: Sequence[float]) -> Array:

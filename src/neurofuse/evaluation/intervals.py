@@ -1,29 +1,87 @@
-"""Uncertainty of a figure that is averaged over folds whose training sets overlap."""
+"""A figure's uncertainty, from how much each tested person moves it."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from math import sqrt
 
 import numpy as np
 
 from neurofuse.data import Array
 
+CHANCE_AUC = 0.5
+# Where A trains B's model and B trains A's, their errors covary, by at most as much as they vary.
+_OVERLAP = 2
 
-def corrected_variance(per_fold: Array, folds: int) -> float:
-    """The variance of the mean (Nadeau and Bengio 2003). Repeats barely shrink it."""
-    return float(np.var(per_fold, ddof=1)) * (1 / len(per_fold) + 1 / (folds - 1))
+
+@dataclass(frozen=True)
+class Sample:
+    """Whose the scored rows are. Persons and folds are numbered from 0."""
+
+    persons: Array
+    folds: Array
+    repeats: int
+
+    def variance(self, influence: Array) -> float:
+        """A person's visits and repeats are summed first, as they bring nobody new."""
+        by_person = _clustered(self.persons, influence)
+        if self.folds.max() == 0:
+            return by_person
+        # Folds that are sites can differ by more than their people explain.
+        by_fold = _clustered(self.folds, influence) if self.repeats == 1 else 0
+        return max(_OVERLAP * by_person, by_fold)
 
 
-def interval(per_fold: Array, folds: int, people: int) -> tuple[float, float]:
-    """A 95% Wilson interval for a figure between 0 and 1.
+def _clustered(clusters: Array, influence: Array) -> float:
+    totals = np.bincount(clusters, influence)
+    return float(totals @ totals) * len(totals) / max(len(totals) - 1, 1)
 
-    The sample size is the one that would give the corrected variance, but at most `people`,
-    so that folds which happen to agree do not make the interval collapse.
-    """
-    from scipy.special import stdtrit
 
-    mean, variance = float(np.mean(per_fold)), corrected_variance(per_fold, folds)
-    n = min(people, mean * (1 - mean) / variance) if variance > 0 else people
-    z = float(stdtrit(people - 1, 0.975))
-    centre = mean + z * z / (2 * n)
-    spread = z * sqrt(mean * (1 - mean) / n + z * z / (4 * n * n))
-    low, high = ((centre + sign * spread) / (1 + z * z / n) for sign in (-1, 1))
-    return min(max(low, 0.0), mean), max(min(high, 1.0), mean)
+@dataclass(frozen=True)
+class Estimate:
+    """A figure between 0 and 1."""
+
+    by_unit: Array
+    """Its value in each fold or repeat. Their mean is the figure."""
+    influence: Array
+    """Each row's share of how far the figure would move without its person."""
+    sample: Sample
+    people: float
+    """The persons that it rests on. Unequal weights make that fewer than were tested."""
+    is_share: bool = True
+    """Whether it counts successes, so that rows which all agree can still be luck."""
+    floor: float = 0
+    """A value below this is put down to bias."""
+
+    @property
+    def value(self) -> float:
+        return float(self.by_unit.mean())
+
+    @property
+    def freedom(self) -> float:
+        return max(self.people - 1, 1)
+
+    def interval(self) -> tuple[float, float]:
+        """Wilson's 95% interval, at the sample size that would give the figure's variance."""
+        from scipy.special import stdtrit
+
+        mean, variance = self.value, self.sample.variance(self.influence)
+        n = mean * (1 - mean) / variance if variance > 1e-20 else self.people
+        n = min(n, self.people) if self.is_share else n
+        t = float(stdtrit(self.freedom, 0.975))
+        low, high = _wilson(mean, n, t)[0], _wilson(max(mean, self.floor), n, t)[1]
+        return min(max(low, 0.0), mean), max(min(high, 1.0), mean)
+
+
+def _wilson(mean: float, n: float, z: float) -> tuple[float, float]:
+    centre, shrink = mean + z * z / (2 * n), 1 + z * z / n
+    spread = z * sqrt(max(mean * (1 - mean), 0) / n + z * z / (4 * n * n))
+    return (centre - spread) / shrink, (centre + spread) / shrink
+
+
+def averaged(parts: Sequence[Estimate]) -> Estimate:
+    return replace(
+        parts[0],
+        by_unit=np.mean([part.by_unit for part in parts], axis=0),
+        influence=np.mean([part.influence for part in parts], axis=0),
+        people=len(parts) ** 2 / sum(1 / part.people for part in parts),
+    )

@@ -1,85 +1,99 @@
-"""One method's figures. Each is found within a fold, as folds' scores are not comparable."""
+"""One method's figures, averaged in the way that its test folds allow."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from neurofuse.data import Array, target_classes
-from neurofuse.evaluation.intervals import interval
-from neurofuse.metrics import fold_metrics, predicted_labels
+from neurofuse.data import Array
+from neurofuse.evaluation.intervals import Estimate
+from neurofuse.evaluation.scored import Figures, Scored
+from neurofuse.io.artifacts import Record
+from neurofuse.metrics import predicted_labels
 
-FALSE_POSITIVE_RATES = np.linspace(0, 1, 101)
+FoldKey = tuple[int, int]
+_MOST_UNEQUAL = 2
 
 
 @dataclass(frozen=True)
 class Performance:
     classes: Sequence[str]
-    folds: Mapping[tuple[int, int], tuple[Array, Array]]
+    folds: Mapping[FoldKey, tuple[Array, Array]]
     """By repeat and fold: the test rows' labels, and a row of scores per target."""
-
-    @classmethod
-    def of(cls, predictions: Sequence[Mapping[str, Any]], classes: Sequence[str]) -> "Performance":
-        columns = ["score"] if len(classes) == 2 else [f"score_{name}" for name in classes]
-        by_fold = defaultdict(list)
-        for row in predictions:
-            by_fold[int(row["repeat"]), int(row["fold"])].append(row)
-        folds = {
-            key: (
-                np.array([classes.index(row["class"]) for row in rows]),
-                np.array([[float(row[column]) for row in rows] for column in columns]),
-            )
-            for key, rows in sorted(by_fold.items())
-        }
-        return cls(classes, folds)
-
-    @property
-    def folds_per_repeat(self) -> int:
-        return max(fold for _, fold in self.folds)
+    persons: Array | None = None
+    """Whose each row is, fold after fold. Only intervals need it."""
+    probabilities: Array | None = None
+    """By row, in that order, and target."""
 
     @cached_property
-    def per_fold(self) -> dict[str, Array]:
-        figures = [fold_metrics(*fold, self.classes) for fold in self.folds.values()]
-        return {metric: np.array([fold[metric] for fold in figures]) for metric in figures[0]}
+    def scored(self) -> Scored:
+        labels, scores = (np.hstack(each) for each in zip(*self.folds.values(), strict=True))
+        sizes = [len(own) for own, _ in self.folds.values()]
+        repeats = np.repeat([repeat for repeat, _ in self.folds], sizes)
+        places = np.arange(len(labels)) - np.sort(repeats).searchsorted(repeats)
+        return Scored(
+            self.classes,
+            repeats,
+            np.repeat(np.arange(len(sizes)), sizes),
+            places if self.persons is None else self.persons,
+            labels,
+            predicted_labels(scores),
+            scores.T,
+            np.empty((len(labels), 0)) if self.probabilities is None else self.probabilities,
+        )
 
-    def summary(self, persons: Sequence[int]) -> list[dict[str, Any]]:
-        """Each metric's mean, SD and interval, given the number of persons in each class."""
-        evenly_weighted = len(persons) ** 2 / sum(1 / count for count in persons)
-        people = {
-            "accuracy": sum(persons),
-            "specificity": persons[0],
-            "sensitivity": persons[1],
-            **{f"sensitivity_{c}": count for c, count in zip(self.classes, persons, strict=True)},
-        }
-        rows = []
-        for metric, values in self.per_fold.items():
-            count = round(people.get(metric, evenly_weighted))
-            low, high = interval(values, self.folds_per_repeat, count)
-            figures = {"value": values.mean(), "sd": values.std(ddof=1)}
-            rows.append({"metric": metric, **figures, "ci_low": low, "ci_high": high})
-        return rows
+    @cached_property
+    def basis(self) -> str:
+        """Folds' scores are not comparable, so they are pooled only if a fold lacks a class."""
+        counts = self.scored.class_counts
+        if not counts.all():
+            return "pooled"
+        if len(counts) == 1:
+            return "held_out"
+        alike = (counts.max(axis=0) <= _MOST_UNEQUAL * counts.min(axis=0)).all()
+        return "folds" if alike else "weighted_folds"
+
+    @cached_property
+    def figures(self) -> Figures:
+        units = self.scored.folds if self.basis == "folds" else self.scored.repeats
+        return Figures(self.scored, units, self.basis == "pooled")
+
+    @property
+    def estimates(self) -> dict[str, Estimate]:
+        return self.figures.estimates
+
+    @property
+    def per_fold(self) -> dict[str, Array]:
+        """Values whose mean is the figure: by fold if folds count equally, or else by repeat."""
+        return {metric: estimate.by_unit for metric, estimate in self.estimates.items()}
+
+    def own_figures(self) -> Iterator[Record]:
+        """Each fold's figures, as far as its classes allow."""
+        for index, (repeat, fold) in enumerate(self.folds):
+            own = self.scored.rows(self.scored.folds == index)
+            for metric, estimate in Figures(own, own.folds, pooled=False).estimates.items():
+                yield {"repeat": repeat, "fold": fold, "metric": metric, "value": estimate.value}
+
+    def summary(self) -> list[Record]:
+        spreads = {}
+        if self.basis in ("folds", "weighted_folds"):
+            by_fold = Figures(self.scored, self.scored.folds, pooled=False).estimates
+            spreads = {metric: own.by_unit.std(ddof=1) for metric, own in by_fold.items()}
+        shared = {"basis": self.basis, "persons": self.scored.people}
+        return [
+            row | {"sd": spreads.get(row["metric"], np.nan)} | shared
+            for row in with_intervals(self.estimates)
+        ]
 
     def confusion(self) -> Array:
         """Rows by true class (down) and predicted class (across), averaged over repeats."""
         counts = np.zeros((len(self.classes),) * 2)
-        for labels, scores in self.folds.values():
-            np.add.at(counts, (labels, predicted_labels(scores)), 1)
-        return counts * self.folds_per_repeat / len(self.folds)
-
-    def roc(self) -> dict[str, Array]:
-        """Per target, the folds' mean true-positive rate at each of FALSE_POSITIVE_RATES."""
-        return {
-            self.classes[index]: np.mean(
-                [_roc(labels == index, scores[row]) for labels, scores in self.folds.values()], 0
-            )
-            for row, index in enumerate(target_classes(len(self.classes)))
-        }
+        np.add.at(counts, (self.scored.labels, self.scored.predicted), 1)
+        return counts / len(np.unique(self.scored.repeats))
 
 
-def _roc(positive: Array, scores: Array) -> Array:
-    thresholds = np.append(np.inf, np.unique(scores)[::-1])[:, None]
-    false, true = ((scores[rows] >= thresholds).mean(axis=1) for rows in (~positive, positive))
-    return np.interp(FALSE_POSITIVE_RATES, false, true)
+def with_intervals(estimates: Mapping[str, Estimate]) -> Iterator[Record]:
+    for metric, estimate in estimates.items():
+        low, high = estimate.interval()
+        yield {"metric": metric, "value": estimate.value, "ci_low": low, "ci_high": high}

@@ -12,7 +12,12 @@ from neurofuse.config.study import PARTICIPANT_COLUMNS, SITE
 from neurofuse.io.artifacts import Record, grouped, read_records
 from neurofuse.io.names import file_name, name_of
 
-_NUMERIC_COLUMNS = {"warnings": [], "optimistic": ["nested", "optimistic"], "confusion": ["count"]}
+_NUMERIC_COLUMNS = {
+    "warnings": [],
+    "optimistic": ["nested", "optimistic"],
+    "confusion": ["count"],
+    "permutations": ["p"],
+}
 _METRIC_TITLES = {"auc": "AUC", "balanced_accuracy": "Balanced accuracy"}
 
 
@@ -34,9 +39,25 @@ class TaskResults:
         return read_records(self.folder / "classes.tsv")
 
     @property
+    def persons(self) -> int:
+        return len(grouped(read_records(self.folder / "people.tsv"), "person"))
+
+    @property
     def warnings(self) -> list[str]:
-        rows = self.tables["warnings"]
-        return [": ".join(filter(None, [row["method"], row["warning"]])) for row in rows]
+        return self.remarks("warning")
+
+    def remarks(self, level: str) -> list[str]:
+        """Methods that drew the same remark share it."""
+        rows = (row for row in self.tables["warnings"] if row["level"] == level)
+        return [
+            ": ".join(filter(None, [", ".join(row["method"] for row in own), text]))
+            for text, own in grouped(rows, "warning").items()
+        ]
+
+    @property
+    def permutations(self) -> dict[str, Record]:
+        """The test of each permuted method's AUC."""
+        return {r["method"]: r for r in self.tables["permutations"] if r["metric"] == "auc"}
 
     @property
     def optimistic(self) -> dict[str, dict[str, Record]]:

@@ -3,19 +3,29 @@
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from textwrap import fill
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from neurofuse.report.results import CohortResults, TaskResults, metric_title
+from neurofuse.report.results import CohortResults, TaskResults
+
+_WIDTH = 100
+_MOST_CLASSES = 4
+_SHORT_TITLES = {
+    "balanced_accuracy": "Balanced\naccuracy",
+    "sensitivity": "Sens.",
+    "specificity": "Spec.",
+    "brier": "Brier",
+}
 
 
 def print_summary(folders: Sequence[Path], stages: Sequence[str]) -> None:
     """Only the stages that this run brought up to date are read."""
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     if not console.is_terminal:
-        console.width = 160
+        console.width = _WIDTH
     for folder in folders:
         cohort = CohortResults(folder)
         console.print(f"\nCohort {cohort.name}", style="bold")
@@ -39,17 +49,13 @@ def print_summary(folders: Sequence[Path], stages: Sequence[str]) -> None:
 def _print_task(console: Console, name: str, task: TaskResults) -> None:
     console.print(f"\nTask {name}: {task.question}", style="bold")
     if task.losses:
-        console.print(task.losses)
-    shown = [metric for metric in task.metrics if metric not in ("auc", "accuracy")]
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    table.add_column("Method", overflow="fold", min_width=min(max(map(len, task.methods)), 30))
-    table.add_column("AUC (95% CI)", no_wrap=True)
-    for metric in shown:
-        table.add_column(metric_title(metric).replace(" ", "\n", 1), justify="right")
-    for method, rows in task.methods.items():
-        auc = "{value:.3f} ({ci_low:.2f}-{ci_high:.2f})".format_map(rows["auc"])
-        table.add_row(method, auc, *(f"{rows[metric]['value']:.3f}" for metric in shown))
-    console.print(table, soft_wrap=False)
+        _print_wrapped(console, task.losses)
+    first = next(iter(task.methods.values()))["auc"]
+    if int(first["persons"]) < task.persons:
+        console.print(f"Tested on {first['persons']} of these people. The others only trained.")
+    console.print(_table(task, pooled=first["basis"] == "pooled"), soft_wrap=False)
+    if tests := list(task.permutations.values()):
+        console.print(f"p: of the AUC, from {tests[0]['permutations']} permutations, uncorrected.")
     for method, rows in task.optimistic.items():
         if "@" not in method:
             figures = "{nested:.3f} nested, {optimistic:.3f}".format_map(rows["accuracy"])
@@ -57,8 +63,43 @@ def _print_task(console: Console, name: str, task: TaskResults) -> None:
                 f"Accuracy of {method}: {figures} optimistic (best grid point on test data)"
             )
     _print_warnings(console, task.warnings)
+    for note in task.remarks("note"):
+        _print_wrapped(console, f"Note: {note}")
+
+
+def _table(task: TaskResults, pooled: bool) -> Table:
+    shown = {
+        metric: _SHORT_TITLES.get(metric) or metric.replace("sensitivity_", "Sens.\n", 1)
+        for metric in task.metrics
+        if metric in _SHORT_TITLES
+        or (metric.startswith("sens") and len(task.classes) <= _MOST_CLASSES)
+    }
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    table.add_column("Method", overflow="fold")
+    table.add_column(("Pooled AUC\n" if pooled else "AUC ") + "(95% CI)", no_wrap=True)
+    for title in [*shown.values(), *["p"] * bool(task.permutations)]:
+        table.add_column(title, justify="right", no_wrap=True)
+    whole = [method for method in task.methods if "@" not in method]
+    parts = [method for method in task.methods if "@" in method]
+    for method in whole + parts:
+        if parts and method == parts[0]:
+            table.add_row()
+            table.add_row("Baselines", style="bold")
+        rows, test = task.methods[method], task.permutations.get(method)
+        auc = "{value:.3f} ({ci_low:.2f}-{ci_high:.2f})".format_map(rows["auc"])
+        figures = [f"{rows[metric]['value']:.3f}" for metric in shown]
+        table.add_row(method, auc, *figures, *[f"{test['p']:.2g}"] if test else [])
+    return table
 
 
 def _print_warnings(console: Console, warnings: Sequence[str]) -> None:
     for warning in warnings:
-        console.print(f"Warning: {warning}", style="yellow")
+        _print_wrapped(console, f"Warning: {warning}", "yellow")
+
+
+def _print_wrapped(console: Console, text: str, style: str | None = None) -> None:
+    """A log keeps each message on one line, so that it can be searched."""
+    if console.is_terminal:
+        width = min(console.width, _WIDTH)
+        text = fill(text, width, subsequent_indent="  ", break_on_hyphens=False)
+    console.print(text, style=style)

@@ -1,4 +1,4 @@
-"""Stage `evaluate`: each method's top regions, SNPs and genes, and how far methods agree."""
+"""Stage `evaluate`: each method's top regions, SNPs and genes, and how far they agree."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -6,6 +6,9 @@ from itertools import combinations
 from math import isnan
 from pathlib import Path
 
+import numpy as np
+
+from neurofuse.evaluation.stability import stability
 from neurofuse.io.artifacts import Record, grouped, read_records, write_records
 from neurofuse.io.names import file_name
 
@@ -13,17 +16,20 @@ _RANKED = ["task", "method", "class", "modality", "rank"]
 
 
 def run(
-    analyses: list[tuple[str, str, list[str]]], top: int, with_genes: list[str], folder: Path
+    analyses: list[tuple[str, str, bool]], top: int, with_genes: list[str], folder: Path
 ) -> None:
-    """`with_genes` names the modalities whose features table has a `genes` column."""
+    """`analyses` holds each one's task, name, and whether it has a selector.
+
+    `with_genes` names the modalities whose features table has a `genes` column.
+    """
     genes_of = {
         (modality, row["snp"]): row["genes"]
         for modality in with_genes
         for row in read_records(folder / "features" / file_name(modality, ".tsv"))
         if row["genes"]
     }
-    features, genes = [], []
-    for task, method, _ in analyses:
+    features, genes, stable = [], [], []
+    for task, method, selects in analyses:
         own, where = (
             folder / "tasks" / file_name(task) / file_name(method),
             {"task": task, "method": method},
@@ -34,6 +40,8 @@ def run(
             where | row | {"genes": genes_of.get((row["modality"], row["feature"]))}
             for row in _best(kept, top)
         ]
+        if selects:
+            stable += [where | row for row in _stability(regions, _fold_count(own))]
         if genes_of:
             genes += [where | row for row in _best(_genes(own, genes_of), top)]
     columns = [*_RANKED, "feature", "frequency", "weight", "coefficient", "genes"]
@@ -44,6 +52,21 @@ def run(
     columns = ["task", "class", "modality", "of", "method", "other", "shared", "jaccard", "names"]
     overlaps = [*_overlaps(features, "feature"), *_overlaps(genes, "gene")]
     write_records(folder / "overlap.tsv", overlaps, columns)
+    columns = ["task", "method", "class", "modality", "features", "kept", "folds", "stability"]
+    write_records(folder / "stability.tsv", stable, columns)
+
+
+def _fold_count(method: Path) -> int:
+    return len(grouped(read_records(method / "parameters.tsv"), "repeat", "fold"))
+
+
+def _stability(regions: Sequence[Record], folds: int) -> Iterator[Record]:
+    if all(row["frequency"] == 1 for row in regions):
+        return
+    for (name, modality), rows in sorted(grouped(regions, "class", "modality").items()):
+        shares = np.array([row["frequency"] for row in rows])
+        sizes = {"features": len(rows), "kept": shares.sum(), "folds": folds}
+        yield {"class": name, "modality": modality, **sizes, "stability": stability(shares, folds)}
 
 
 def _best(ranked: Sequence[Record], top: int) -> Iterator[Record]:
@@ -53,8 +76,7 @@ def _best(ranked: Sequence[Record], top: int) -> Iterator[Record]:
 
 def _genes(method: Path, genes_of: Mapping[tuple[str, str], str]) -> list[Record]:
     """A fold keeps a gene if it keeps any of its SNPs. The weight is that of its strongest one."""
-    folds = len(grouped(read_records(method / "parameters.tsv"), "repeat", "fold"))
-    kept = defaultdict(list)
+    folds, kept = _fold_count(method), defaultdict(list)
     for row in read_records(method / "selected.tsv", ["weight", "coefficient"]):
         row["size"] = abs(row["coefficient"] if isnan(row["weight"]) else row["weight"])
         for gene in filter(None, genes_of.get((row["modality"], row["feature"]), "").split(",")):
