@@ -1,6 +1,9 @@
 # A neurofuse study. Relative paths start at this file's folder.
 # Edit it, then run `neurofuse check study.yaml` and `neurofuse run study.yaml`.
 
+# `auto` chooses inside the training folds. Report its figure, and not the best row of the table.
+methods: [auto, none-svm, none-mksvm, group_lasso-mksvm, mfcc-mksvm]
+
 cohorts:
   clinic:                        # any name; add further cohorts beside it
     participants:
@@ -25,5 +28,4 @@ cohorts:
 # results: results
 # seed: 0
 # atlas: aal90                   # aal116, or {image: atlas.nii.gz, labels: labels.tsv}
-# methods: [none-svm, none-mksvm, group_lasso-mksvm, mfcc-mksvm]
 # validation: {folds: 10, repeats: 5, inner_folds: 5}

@@ -13,7 +13,7 @@ from neurofuse.search.method import Method
 from neurofuse.search.nested import fit_model
 from neurofuse.selection import SELECTORS
 from neurofuse.selection.base import Training
-from neurofuse.splits import Folds, nested_splits
+from neurofuse.splits import Folds, Split, nested_splits, with_inner
 from neurofuse.transforms.scaling import Scaling
 
 # Through the registries, so that a new selector or classifier is tested without an edit here.
@@ -63,6 +63,15 @@ def chains_of(dataset):
 def splits_of(dataset, folds=5, repeats=1, inner_folds=3, seed=0):
     settings = Folds(folds=folds, repeats=repeats, inner_folds=inner_folds)
     return nested_splits(dataset.labels, dataset.persons, settings, seed)
+
+
+def held_out_study(seed, sizes, widths, shift, planted=4, more=10):
+    """A Dataset, and a Split that trains on these class sizes and tests `more` times as many."""
+    data = simulate(seed, np.multiply(sizes, more + 1), widths, planted, shift)
+    by_class = [np.flatnonzero(data.labels == k)[:size] for k, size in enumerate(sizes)]
+    train = np.sort(np.concatenate(by_class))
+    test = np.setdiff1d(np.arange(len(data.ids)), train)
+    return data, with_inner(Split(train, test, seed), data.labels, data.persons, 5)
 
 
 def cross_validate(method, dataset, **folds):

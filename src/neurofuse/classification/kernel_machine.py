@@ -55,8 +55,11 @@ class KernelMachine(Classifier):
 
         kernels, gamma = self._kernels(examples), point.get("gamma", 0.0)
         mix = dict(zip(kernels, _mixes([point], kernels)[0].tolist(), strict=True))
-        grams = [mix[name] * k.values(k.pairs(k.train), gamma) for name, k in kernels.items()]
-        svm = fit_svm(np.sum(grams, axis=0), examples.y, point["C"] * self.row_weights(examples.y))
+        gram = np.zeros((len(examples.y),) * 2)
+        for name, kernel in kernels.items():
+            if mix[name]:
+                gram += mix[name] * kernel.values(kernel.pairs(kernel.train), gamma)
+        svm = fit_svm(gram, examples.y, point["C"] * self.row_weights(examples.y))
         terms = {name: kernel.term(mix[name] * svm.dual, gamma) for name, kernel in kernels.items()}
         slopes = [term["slopes"] for term in terms.values() if "slopes" in term]
         return Fit(

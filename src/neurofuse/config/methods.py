@@ -14,7 +14,7 @@ from neurofuse.config.validation import OperatingPoint
 from neurofuse.errors import UserError, suggestion
 from neurofuse.io.names import is_too_long
 from neurofuse.metrics import Criterion
-from neurofuse.search.auto import AUTO, AUTO_PARTS, auto_plugins
+from neurofuse.search.auto import AUTO, AUTO_GRIDS, auto_plugins
 from neurofuse.search.landscape import flat_candidates
 from neurofuse.search.method import Method
 from neurofuse.selection import SELECTORS
@@ -75,20 +75,28 @@ class MethodEntry(Settings):
     @property
     def parts(self) -> Sequence[str]:
         """The selectors and classifiers that it uses, by name."""
-        return AUTO_PARTS if self.method == AUTO else self.method.split("-")
+        return list(AUTO_GRIDS) if self.method == AUTO else self.method.split("-")
 
     def plugins(self, grids: Mapping[str, Any]) -> tuple[list[Selector], list[Classifier]]:
-        """With the entry's own grids laid over the cohort's."""
-        given = {name: {**grids.get(name, {}), **self.grids.get(name, {})} for name in self.parts}
+        given = self._given(grids)
         if self.method == AUTO:
             return auto_plugins(given)
         first, second = self.parts
         return [SELECTORS[first](**given[first])], [CLASSIFIERS[second](**given[second])]
 
     def resolved(self, grids: Mapping[str, Any]) -> dict[str, Any]:
-        dumped = Method(*self.plugins(grids)).dump()
-        plugins = *dumped["selectors"], *dumped["classifiers"]
-        return {name: settings for plugin in plugins for name, settings in plugin.items()}
+        if self.method == AUTO:
+            return self._given(grids)
+        (selector,), (classifier,) = self.plugins(grids)
+        return SELECTORS.dump(selector) | CLASSIFIERS.dump(classifier)
+
+    def _given(self, grids: Mapping[str, Any]) -> dict[str, Any]:
+        """The entry's own grids, laid over the cohort's, and those over the method's defaults."""
+        layers = AUTO_GRIDS if self.method == AUTO else {}, grids, self.grids
+        return {
+            name: {key: value for layer in layers for key, value in layer.get(name, {}).items()}
+            for name in self.parts
+        }
 
 
 # A method is its name alone, or a mapping that says more.

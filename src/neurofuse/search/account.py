@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from neurofuse.classification import CLASSIFIERS
+from neurofuse.classification.base import Classifier
 from neurofuse.data import Array, Block
 from neurofuse.search.choice import Choice
 from neurofuse.search.method import Method
@@ -84,9 +85,9 @@ def _of_vote(
     }
 
 
-def _classifier_name(classifier: Any) -> str:
+def _classifier_name(classifier: Classifier) -> str:
     ((name, settings),) = CLASSIFIERS.dump(classifier).items()
-    return f"{name}_{settings['kernel']}" if "kernel" in settings else name
+    return f"{name}_{settings['kernel']}" if isinstance(settings.get("kernel"), str) else name
 
 
 def _trend(x: Array, scores: Array) -> Array:

@@ -1,4 +1,4 @@
-"""What `auto` searches."""
+"""What `auto` searches. Its grids are coarse, because the vote fills in between their points."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,25 +9,22 @@ from neurofuse.selection import SELECTORS
 from neurofuse.selection.base import Selector
 
 AUTO = "auto"
-_SELECTORS: dict[str, dict[str, Any]] = {
+AUTO_GRIDS: dict[str, dict[str, Any]] = {
     "none": {},
-    "ttest": {"p": [0.05]},
     "lasso": {"lambda_ratio": [0.1, 0.3]},
-}
-_CLASSIFIERS: dict[str, dict[str, Any]] = {
     "logistic": {"C": [1, 10, 100]},
-    "mksvm": {"C": [0.3, 3], "gamma": [1], "beta_step": 1},
-    "rf": {"trees": 200},
+    "mksvm": {"C": [0.5, 5], "gamma": [1]},
+    "rf": {"trees": 300},
 }
-AUTO_PARTS = (*_SELECTORS, *_CLASSIFIERS)
 
 
 def auto_plugins(grids: Mapping[str, Any]) -> tuple[list[Selector], list[Classifier]]:
-    """With a user's grids laid over its own. Both kernels are tried whatever those say."""
-    given = {name: own | grids.get(name, {}) for name, own in (_SELECTORS | _CLASSIFIERS).items()}
+    """From a grid for each part. Both kernels are tried, unless the grid names one."""
+    # A step of 1 tries equal kernel weights, and each modality alone.
+    machines = [{"kernel": k} | grids["mksvm"] | {"beta_step": 1} for k in ("linear", "rbf")]
     classifiers = [
-        CLASSIFIERS[name](**given[name] | fixed)
-        for name in _CLASSIFIERS
-        for fixed in ([{"kernel": "linear"}, {"kernel": "rbf"}] if name == "mksvm" else [{}])
+        CLASSIFIERS["logistic"](**grids["logistic"]),
+        *(CLASSIFIERS["mksvm"](**m) for m in machines[: 1 if "kernel" in grids["mksvm"] else 2]),
+        CLASSIFIERS["rf"](**grids["rf"]),
     ]
-    return [SELECTORS[name](**given[name]) for name in _SELECTORS], classifiers
+    return [SELECTORS[name](**grids[name]) for name in ("none", "lasso")], classifiers

@@ -1,4 +1,4 @@
-"""The inner loop of `auto`: score every candidate, and let the best ones vote."""
+"""The inner loop of `auto`: score every candidate, and let each vote by its evidence."""
 
 from collections.abc import Sequence
 
@@ -6,8 +6,14 @@ import numpy as np
 
 from neurofuse.classification.base import Classifier
 from neurofuse.data import Array
-from neurofuse.metrics import CRITERIA, Criterion, correlation, typical_size
+from neurofuse.metrics import CRITERIA, Criterion, balancing_weights, correlation, typical_size
 from neurofuse.search.choice import Choice, Fold, Pick
+from neurofuse.settings import Point
+
+# A candidate's vote falls by a factor of e for each half of a standard error that it lags.
+_LAG = 0.5
+# A vote below this part of the largest is not worth a fit.
+_NEGLIGIBLE = 0.02
 
 
 def average_best(
@@ -18,17 +24,31 @@ def average_best(
     target: int,
 ) -> Choice:
     """Every classifier after every selector point, given each fold's multipliers by point."""
-    candidates, scores = candidate_scores(classifiers, folds, multipliers, target)
+    candidates, priors, tables = [], [], []
+    for classifier in classifiers:
+        points = classifier.candidates(list(folds[0].test_blocks))
+        by_fold = [
+            fold.relative_scores(classifier, target, rows, points)
+            for fold, rows in zip(folds, multipliers, strict=True)
+        ]
+        for index, table in enumerate(np.concatenate(by_fold, axis=-1)):
+            candidates += [(index, classifier, point) for point in points]
+            priors.append(prior_shares(points))
+            tables.append(table)
     truths = [fold.test_targets[target] for fold in folds]
     y, fold_of = np.concatenate(truths), np.repeat(range(len(folds)), list(map(len, truths)))
-    sizes = typical_size(y, scores)
-    scores /= sizes[:, None]
-    shares = vote_shares(y, scores)
+    prior, scores = np.concatenate(priors), np.vstack(tables)
+    # Each candidate speaks equally loudly, with its zero midway between the classes.
+    centres = scores @ balancing_weights(y) / len(y)
+    sizes = typical_size(y, scores - centres[:, None])
+    scores = (scores - centres[:, None]) / sizes[:, None]
+
+    shares = vote_shares(y, scores, prior)
     voted, unbiased = shares @ scores, np.empty(len(y))
-    for held_out in (fold_of == k for k in range(len(folds))):
-        unbiased[held_out] = vote_shares(y[~held_out], scores[:, ~held_out]) @ scores[:, held_out]
+    for own in (fold_of == k for k in range(len(folds))):
+        unbiased[own] = vote_shares(y[~own], scores[:, ~own], prior) @ scores[:, own]
     picks = [
-        Pick(*candidates[k], float(shares[k]), float(shares[k] / sizes[k]))
+        Pick(*candidates[k], shares[k], shares[k] / sizes[k], centres[k])
         for k in np.flatnonzero(shares)
     ]
     by_fold = [voted[fold_of == k] for k in range(len(folds))]
@@ -37,20 +57,20 @@ def average_best(
     return Choice(picks, by_fold, float(value), float(optimism))
 
 
-def candidate_scores(classifiers, folds, multipliers, target):
-    candidates, scores = [], []
-    for classifier in classifiers:
-        points = classifier.candidates(list(folds[0].test_blocks))
-        by_fold = [
-            fold.relative_scores(classifier, target, rows, points)
-            for fold, rows in zip(folds, multipliers, strict=True)
-        ]
-        candidates += [(k, classifier, p) for k in range(len(multipliers[0])) for p in points]
-        scores += list(np.concatenate(by_fold, axis=-1))
-    return candidates, np.vstack(scores)
+def prior_shares(points: Sequence[Point]) -> Array:
+    """Of one classifier's vote, so that a longer grid or more modalities do not enlarge it.
+
+    Equal kernel weights count as much as all other mixes together.
+    """
+    uneven = np.array([len(set(point.get("beta", ()))) > 1 for point in points], int)
+    shares = 1 / np.bincount(uneven)[uneven]
+    return shares / shares.sum()
 
 
-def vote_shares(y: Array, scores: Array) -> Array:
-    merits = correlation(y, scores)
-    best = merits >= np.quantile(merits, 0.8)
-    return best / best.sum()
+def vote_shares(y: Array, scores: Array, prior: Array) -> Array:
+    """Near-equals share the vote, and a clear winner takes it all."""
+    # Fisher's z of a correlation has a standard error of about 1 / sqrt(n).
+    z = np.arctanh(correlation(y, scores).clip(-0.999, 0.999)) * np.sqrt(len(y))
+    shares = prior * np.exp((z - z.max()) / _LAG)
+    shares[shares < _NEGLIGIBLE * shares.max()] = 0
+    return shares / shares.sum()

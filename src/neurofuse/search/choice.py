@@ -76,7 +76,8 @@ class Pick:
     share: float = 1
     """Of the vote."""
     gain: float = 1
-    """What its relative scores are multiplied by."""
+    centre: float = 0
+    """It adds gain * (relative score - centre) to the target's score."""
 
 
 @dataclass(frozen=True)

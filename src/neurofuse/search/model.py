@@ -46,11 +46,12 @@ class Member:
     selection: Selection
     fit: Fit
     weight: float = 1
-    """What its scores are multiplied by in its target's sum."""
+    offset: float = 0
+    """It adds weight * score + offset to its target's score."""
 
     def score(self, scaled: Mapping[str, Block]) -> Array:
         x = selected(scaled, self.selection.multipliers)
-        return self.weight * self.classifier.score(self.fit, x)
+        return self.weight * self.classifier.score(self.fit, x) + self.offset
 
     @property
     def coefficients(self) -> Array:
@@ -132,6 +133,7 @@ def _dumped(member: Member) -> dict[str, Any]:
         "state": member.fit.state,
         "coefficients": member.fit.coefficients,
         "weight": member.weight,
+        "offset": member.offset,
     }
 
 
@@ -142,4 +144,5 @@ def _loaded(tree: Mapping[str, Any]) -> Member:
         Selection(np.full(len(multipliers), np.nan), multipliers),
         Fit(tree["state"], tree["coefficients"]),
         tree["weight"],
+        tree["offset"],
     )

@@ -106,7 +106,7 @@ def _member(pick: Pick, selection: Selection, fold: Fold, target: int) -> Member
     fitted, rows = pick.classifier.fit(examples, pick.point), sizing_rows(examples.y)
     scores = pick.classifier.score(fitted, {name: x[rows] for name, x in examples.x.items()})
     size = float(typical_size(examples.y[rows], scores))
-    return Member(pick.classifier, selection, fitted, pick.gain / size)
+    return Member(pick.classifier, selection, fitted, pick.gain / size, -pick.gain * pick.centre)
 
 
 def _without_optimism(choice: Choice, y: Array) -> Array:
