@@ -40,12 +40,14 @@ include: "rules/select.smk"
 include: "rules/classify.smk"
 include: "rules/permute.smk"
 include: "rules/evaluate.smk"
+include: "rules/model.smk"
 include: "rules/report.smk"
 
 
 rule all:
     default_target: True
     input:
+        rules.model.input,
         rules.report.input,
 
 

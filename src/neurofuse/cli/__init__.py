@@ -65,6 +65,29 @@ def run(
 
 
 @app.command()
+def predict(
+    model: Annotated[Path, typer.Argument(help="A model/ folder from a study's results.")],
+    config: Annotated[
+        Path, typer.Argument(help="A config that lists the new people and finds their files.")
+    ],
+    out: Annotated[Path, typer.Option(help="The table to write.")] = Path("scores.tsv"),
+    cohort: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Score only this cohort.")
+    ] = None,
+    work: Annotated[
+        Path | None,
+        typer.Option(help="Keep the features, quality pictures and logs in this folder."),
+    ] = None,
+    cores: Cores = "all",
+) -> None:
+    """Score new people with a frozen model. They need no labels."""
+    from neurofuse.cli.predict import predict_study
+
+    with _plain_errors():
+        predict_study(model, config, out, cohort or [], work, cores)
+
+
+@app.command()
 def demo(
     folder: Annotated[Path, typer.Argument(help="Where to put the demo's data and results.")],
     recipe: Annotated[

@@ -29,24 +29,39 @@ def run_study(config: Path, arguments: Sequence[str], cores: str) -> int:
     options = arguments[len(stages) :]
     if unknown := [stage for stage in stages if stage not in (*STAGES, "all")]:
         raise UserError(f"unknown stage '{unknown[0]}'. {suggestion(unknown[0], STAGES)}")
-    if not re.fullmatch(r"all|[1-9]\d*", cores):
-        raise UserError(f"--cores takes a number from 1 up, or 'all', not '{cores}'.")
+    check_cores(cores)
     prepare_bundled_demo(config)
     study = check_study([config], targets=stages)
-    command = [
-        *(sys.executable, "-m", "snakemake", *stages),
-        *("--snakefile", str(WORKFLOW / "Snakefile"), "--directory", str(study.results)),
-        *("--configfile", str(study.base / config.name), "--cores", cores),
-        *("--scheduler", "greedy", "--rerun-incomplete", *options),
-    ]
+    command = snakemake_command(study.base / config.name, study.results, stages, cores)
     if options:  # They may ask for Snakemake's own output, as a dry run does.
-        return subprocess.run(command, check=False).returncode
-    forget_failures(study.results)
+        return subprocess.run([*command, *options], check=False).returncode
+    run_quietly(command, config, study.results)
+    print_summary(study.folders, stages_reached(stages))
+    if "model" in stages or stages in ([], ["all"]):
+        print(f"Models: {study.results / '<cohort>/tasks/<task>/<method>/model'}")
+    return 0
+
+
+def check_cores(cores: str) -> None:
+    if not re.fullmatch(r"all|[1-9]\d*", cores):
+        raise UserError(f"--cores takes a number from 1 up, or 'all', not '{cores}'.")
+
+
+def snakemake_command(config: Path, results: Path, targets: Sequence[str], cores: str) -> list[str]:
+    return [
+        *(sys.executable, "-m", "snakemake", *targets),
+        *("--snakefile", str(WORKFLOW / "Snakefile"), "--directory", str(results)),
+        *("--configfile", str(config), "--cores", cores),
+        *("--scheduler", "greedy", "--rerun-incomplete"),
+    ]
+
+
+def run_quietly(command: Sequence[str], config: Path, results: Path) -> None:
+    """Raises UserError with the reasons of any jobs that failed."""
+    forget_failures(results)
     status, last_lines = _run_with_progress(command)
     if status != 0:
-        raise UserError(*recorded_failures(study.results) or [_explanation(last_lines, config)])
-    print_summary(study.folders, stages_reached(stages))
-    return 0
+        raise UserError(*recorded_failures(results) or [_explanation(last_lines, config)])
 
 
 def _run_with_progress(command: Sequence[str]) -> tuple[int, str]:

@@ -17,7 +17,11 @@ Coding = dict[str, list[str] | None]
 """By column: a category's levels, or None for a measurement."""
 
 _MOST_LEVELS = 10
-_ALWAYS_CATEGORICAL = re.compile(r"^(site|cent(er|re)|scanner|batch)([ _]?id)?$", re.IGNORECASE)
+_SITE = re.compile(r"^(site|cent(er|re)|scanner|batch)([ _]?id)?$", re.IGNORECASE)
+
+
+def names_a_site(column: str) -> bool:
+    return bool(_SITE.search(column))
 
 
 def facts_of(people: People, columns: Mapping[str, str]) -> dict[str, dict[str, float]]:
@@ -74,7 +78,7 @@ def refuse_gaps(confounds: Variables, ids: Sequence[str]) -> None:
 def _values(table: Table, column: str, categorical: Sequence[str]) -> Sequence[float | str]:
     """Text, or numbers with only two values, are categories. Mostly numbers must all be numbers."""
     levels = one_spelling(table.text(column))
-    if spelling_key(column) in map(spelling_key, categorical) or _ALWAYS_CATEGORICAL.search(column):
+    if spelling_key(column) in map(spelling_key, categorical) or names_a_site(column):
         return levels
     distinct = sorted(set(levels) - {""})
     try:

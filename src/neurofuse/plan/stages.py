@@ -11,13 +11,17 @@ STAGES = (
     "select",
     "classify",
     "evaluate",
+    "model",
     "report",
 )
+EXTRACTIONS = "extractions"
+"""The target of `neurofuse predict`, which stops just short of `features`."""
 
 
 def stages_reached(targets: Iterable[str]) -> tuple[str, ...]:
     """The stages up to the last one named. No target, or any other target, may reach them all."""
-    positions = [STAGES.index(t) if t in STAGES else len(STAGES) for t in targets]
+    named = ["preprocess" if target == EXTRACTIONS else target for target in targets]
+    positions = [STAGES.index(t) if t in STAGES else len(STAGES) for t in named]
     return STAGES[: max(positions, default=len(STAGES)) + 1]
 
 

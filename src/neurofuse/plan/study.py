@@ -13,6 +13,14 @@ from neurofuse.errors import UserError
 from neurofuse.io.names import file_name
 from neurofuse.plan.stages import needs_tasks
 
+RELATIVE_TO = "relative_to"
+"""A key for `--config`: where relative paths start, if the config is a copy in another folder."""
+
+
+@dataclass
+class PoolSurvey(Survey):
+    sources: Sequence[Survey] = ()
+
 
 @dataclass(frozen=True)
 class CheckedStudy:
@@ -44,10 +52,14 @@ def survey_study(
 ) -> CheckedStudy:
     """As much as can be known. It may be run only if `problems` stays empty."""
     small_classes: list[str] = []
-    base = Path(os.path.abspath(files[0])).parent  # noqa: PTH100
+    overrides = dict(overrides)
+    base = Path(os.path.abspath(overrides.pop(RELATIVE_TO, files[0].parent)))  # noqa: PTH100
     if (study := load_study(files, overrides, problems)) is None:
         raise UserError(*problems)
     cohorts = {name: start_survey(name, study, base, problems) for name in study.cohorts}
+    for name, survey in cohorts.items():
+        if pool := survey.settings.pool:
+            cohorts[name] = PoolSurvey(**vars(survey), sources=[cohorts[each] for each in pool])
     for survey in sorted(cohorts.values(), key=lambda survey: bool(survey.settings.pool)):
         if survey.settings.pool:
             look_at_pool(survey, cohorts, problems)

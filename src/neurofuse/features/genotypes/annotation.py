@@ -14,8 +14,10 @@ _UNKNOWN_ALLELES = {"", "0", "."}
 
 
 def read_names(path: Path) -> list[str]:
-    """Names between spaces, commas or lines. A `#` starts a comment."""
-    return re.findall(r"[^\s,;\"']+", re.sub(r"#.*", "", read_text(path)))
+    """Names between spaces, commas or lines, where `#` starts a comment; or a table of SNPs."""
+    if (text := read_text(path)).startswith("snp\t"):
+        return read_table(path, "snp").text("snp")
+    return re.findall(r"[^\s,;\"']+", re.sub(r"#.*", "", text))
 
 
 def read_genes(path: Path) -> dict[str, list[str]]:

@@ -1,0 +1,4 @@
+from neurofuse.stages.job import main
+from neurofuse.stages.model_folder import run
+
+main(run)
