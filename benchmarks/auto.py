@@ -30,6 +30,7 @@ from tests.studies import chains_of, dataset_of, method_of, splits_of
 
 DATA = os.environ.get("NEUROFUSE_TEST_DATA")
 MARKERS = ["tau", "p_tau", "Ab_42"]
+UCLA_AND_LEUVEN = ["UCLA_1", "UCLA_2", "LEUVEN_1", "LEUVEN_2"]
 
 
 def columns_of(*path):
@@ -44,12 +45,17 @@ def numbers(table, names):
     return np.where(np.isin(cells, ["", "-9999"]), "nan", cells).astype(float)
 
 
-def csf(*groups):
+def csf(*groups, label="impaired"):
     table = columns_of("csf", "alzheimer_csf.csv")
     others = {"participant_id", "age", "male", "Genotype", "diagnosis", *MARKERS}
     named = {"markers": MARKERS, "assays": [name for name in table if name not in others]}
     named["all"] = named["markers"] + named["assays"]
-    return {g: numbers(table, named[g]) for g in groups}, table["diagnosis"] == "Impaired"
+    labels = {
+        "impaired": table["diagnosis"] == "Impaired",
+        "male": table["male"].astype(float) == 1,
+        "apoe4": np.char.find(table["Genotype"], "4") >= 0,
+    }
+    return {group: numbers(table, named[group]) for group in groups}, labels[label]
 
 
 def abide(label, sites=None, people=None, quality=False):
@@ -73,6 +79,7 @@ def abide(label, sites=None, people=None, quality=False):
         "sex": phenotypes["SEX"] == "2",
         "adult": phenotypes["AGE_AT_SCAN"].astype(float) >= 18,
         "iq": numbers(phenotypes, ["FIQ"])[:, 0] > 110,
+        "motion": numbers(phenotypes, ["func_mean_fd"])[:, 0] > 0.1,
         "eyes": phenotypes["EYE_STATUS_AT_SCAN"] == "2",
     }
     return matrices, labels[label][rows]
@@ -107,21 +114,29 @@ FROM_FOLDER = {
     "abide, adult": (partial(abide, "adult", people=150), 2),
     "abide, eyes shut, from scan quality": (partial(abide, "eyes", people=200, quality=True), 2),
     "ixi, old": (partial(ixi, "group", "old"), 4),
-    "abide, IQ above 110*": (partial(abide, "iq", people=400), 2),
-    "abide, autism at UM and USM*": (partial(abide, "autism", ["UM_1", "UM_2", "USM"]), 2),
-    "abide, eyes shut*": (partial(abide, "eyes", people=120), 2),
-    "abide, autism from scan quality*": (partial(abide, "autism", people=500, quality=True), 2),
-    "abide, adult from scan quality*": (partial(abide, "adult", people=300, quality=True), 2),
-    "csf, markers*": (partial(csf, "markers"), 2),
-    "csf, assays*": (partial(csf, "assays"), 2),
-    "ixi, sex*": (partial(ixi, "sex", "F"), 4),
+    "abide, IQ above 110": (partial(abide, "iq", people=400), 2),
+    "abide, autism at UM and USM": (partial(abide, "autism", ["UM_1", "UM_2", "USM"]), 2),
+    "abide, eyes shut": (partial(abide, "eyes", people=120), 2),
+    "abide, autism from scan quality": (partial(abide, "autism", people=500, quality=True), 2),
+    "abide, adult from scan quality": (partial(abide, "adult", people=300, quality=True), 2),
+    "csf, markers": (partial(csf, "markers"), 2),
+    "csf, assays": (partial(csf, "assays"), 2),
+    "ixi, sex": (partial(ixi, "sex", "F"), 4),
+    "abide, autism at UCLA and Leuven*": (partial(abide, "autism", UCLA_AND_LEUVEN), 2),
+    "abide, sex at NYU*": (partial(abide, "sex", ["NYU"]), 2),
+    "abide, head motion*": (partial(abide, "motion", people=300), 2),
+    "abide, sex from scan quality*": (partial(abide, "sex", people=400, quality=True), 2),
+    "csf, sex*": (partial(csf, "markers", "assays", label="male"), 2),
+    "csf, APOE4*": (partial(csf, "markers", "assays", label="apoe4"), 2),
 }
 BUNDLED = {
     "breast cancer": (partial(bundled, "breast_cancer"), 1),
     "diabetes, progression": (partial(bundled, "diabetes", lambda y: y > 140), 2),
     "digits, odd": (partial(bundled, "digits", lambda y: y % 2, 200), 2),
-    "digits, eight*": (partial(bundled, "digits", lambda y: y == 8, 300), 2),
-    "wine, three classes*": (partial(bundled, "wine"), 2),
+    "digits, eight": (partial(bundled, "digits", lambda y: y == 8, 300), 2),
+    "wine, three classes": (partial(bundled, "wine"), 2),
+    "digits, above four*": (partial(bundled, "digits", lambda y: y > 4, 100), 2),
+    "iris, three classes*": (partial(bundled, "iris"), 2),
 }
 SIMULATED = {
     f"{name}, draw {seed + 1}": (partial(simulated, *shape, seed), 1)

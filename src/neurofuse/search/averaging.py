@@ -4,28 +4,25 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from neurofuse.classification.base import Classifier
 from neurofuse.data import Array
-from neurofuse.metrics import CRITERIA, Criterion, balancing_weights, correlation, typical_size
+from neurofuse.metrics import CRITERIA, balancing_weights, correlation, typical_size
 from neurofuse.search.choice import Choice, Fold, Pick
+from neurofuse.search.method import Method
 from neurofuse.settings import Point
 
-# A candidate's vote falls by a factor of e for each half of a standard error that it lags.
-_LAG = 0.5
+# A candidate's vote falls by a factor of e each time that it lags by this many standard errors.
+_LAG = 0.7
 # A vote below this part of the largest is not worth a fit.
 _NEGLIGIBLE = 0.02
 
 
 def average_best(
-    classifiers: Sequence[Classifier],
-    criterion: Criterion,
-    folds: Sequence[Fold],
-    multipliers: Sequence[Array],
-    target: int,
+    method: Method, folds: Sequence[Fold], multipliers: Sequence[Array], target: int
 ) -> Choice:
     """Every classifier after every selector point, given each fold's multipliers by point."""
     candidates, priors, tables = [], [], []
-    for classifier in classifiers:
+    grid_sizes = [selector.size for selector in method.selectors for _ in range(selector.size)]
+    for classifier in method.classifiers:
         points = classifier.candidates(list(folds[0].test_blocks))
         by_fold = [
             fold.relative_scores(classifier, target, rows, points)
@@ -33,7 +30,7 @@ def average_best(
         ]
         for index, table in enumerate(np.concatenate(by_fold, axis=-1)):
             candidates += [(index, classifier, point) for point in points]
-            priors.append(prior_shares(points))
+            priors.append(prior_shares(points) / grid_sizes[index])
             tables.append(table)
     truths = [fold.test_targets[target] for fold in folds]
     y, fold_of = np.concatenate(truths), np.repeat(range(len(folds)), list(map(len, truths)))
@@ -52,7 +49,7 @@ def average_best(
         for k in np.flatnonzero(shares)
     ]
     by_fold = [voted[fold_of == k] for k in range(len(folds))]
-    value = np.mean(list(map(CRITERIA[criterion], truths, by_fold)))
+    value = np.mean(list(map(CRITERIA[method.criterion], truths, by_fold)))
     optimism = correlation(y, voted) - correlation(y, unbiased)
     return Choice(picks, by_fold, float(value), float(optimism))
 
@@ -69,8 +66,10 @@ def prior_shares(points: Sequence[Point]) -> Array:
 
 def vote_shares(y: Array, scores: Array, prior: Array) -> Array:
     """Near-equals share the vote, and a clear winner takes it all."""
+    # Far-out scores are drawn in, or outliers would favour the classifiers that saturate.
+    merits = correlation(y, np.tanh(scores))
     # Fisher's z of a correlation has a standard error of about 1 / sqrt(n).
-    z = np.arctanh(correlation(y, scores).clip(-0.999, 0.999)) * np.sqrt(len(y))
+    z = np.arctanh(merits.clip(-0.999, 0.999)) * np.sqrt(len(y))
     shares = prior * np.exp((z - z.max()) / _LAG)
     shares[shares < _NEGLIGIBLE * shares.max()] = 0
     return shares / shares.sum()

@@ -81,11 +81,11 @@ def fit(
     tested = np.concatenate([each.test for each in split.inner])
     members, choices, held_out = [], [], []
     for target, selections in enumerate(selection.outer):
-        search = method.criterion, inner, [fold[target] for fold in selection.inner], target
+        multipliers = [fold[target] for fold in selection.inner]
         if method.averages:
-            choice = average_best(method.classifiers, *search)
+            choice = average_best(method, inner, multipliers, target)
         else:
-            choice = choose(method.classifiers[0], *search)
+            choice = choose(method.classifiers[0], method.criterion, inner, multipliers, target)
         own = [_member(p, selections[p.selector_index], outer, target) for p in choice.picks]
         scores = _without_optimism(choice, dataset.targets[target, tested])
         if not method.averages and len(selection.outer) == 1:
