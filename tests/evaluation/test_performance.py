@@ -112,15 +112,27 @@ def test_a_pooled_auc_under_chance_is_no_evidence():
 
     def left_out(scores):
         folds = {(1, k): (labels[[k]], scores[None, [k]]) for k in range(40)}
-        return Performance(CLASSES, folds).estimates["auc"]
+        return Performance(CLASSES, folds).estimates
 
     # A model that knows nothing scores the mean of the others' labels.
-    biased, noise = left_out(-labels / 39), left_out(np.random.default_rng(0).normal(size=40))
-    assert biased.value == 0
-    assert biased.interval()[1] > 0.5
-    compared = paired_difference(noise, biased)
+    biased = left_out((0.5 - labels) / 39)
+    assert all(own.value == 0 and own.interval()[1] > 0.5 for own in biased.values())
+    noise = left_out(np.random.default_rng(0).normal(size=40))
+    compared = paired_difference(noise["auc"], biased["auc"])
     assert compared["difference"] > 0.35
     assert compared["p"] > 0.05
+
+
+def test_sites_that_differ_set_the_error_by_their_own_spread():
+    folds = {(1, k): folds_of([(200, 200)], k, shift=k / 8)[1, 0] for k in range(12)}
+    auc = Performance(CLASSES, folds).estimates["auc"]
+    assert np.ptp(auc.interval()) / 2 == pytest.approx(1.96 * stats.sem(auc.by_unit), rel=0.02)
+
+
+def test_two_controls_say_little_however_many_the_patients():
+    labels = np.repeat([0, 1], [2, 200])
+    folds = {(1, 1): (labels, np.r_[20, 30, np.arange(200.0)][None])}
+    assert Performance(CLASSES, folds).estimates["auc"].interval()[0] < 0.2
 
 
 def test_brier_and_calibration_follow_from_the_probabilities():

@@ -37,7 +37,8 @@ def test_nothing_is_said_of_covariates_at_chance_or_of_baselines_that_are_beaten
 def test_fusion_is_set_against_the_best_modality_which_was_picked_afterwards():
     text = verdicts([1.5, 0.5, 2, 0])["fusion"]
     assert "adds nothing" in text
-    assert "pet was picked from 2 after the test" in text
+    assert "for pet alone" in text
+    assert "picked from 2 after the test" in text
 
 
 def test_only_a_grid_edge_that_keeps_being_chosen_is_noted():

@@ -20,6 +20,8 @@ class Sample:
     persons: Array
     folds: Array
     repeats: int
+    sides: int = 1
+    """2 for an AUC within folds, where a fold's deviation shows in both of its classes."""
 
     def variance(self, influence: Array) -> float:
         """A person's visits and repeats are summed first, as they bring nobody new."""
@@ -27,7 +29,7 @@ class Sample:
         if self.folds.max() == 0:
             return by_person
         # Folds that are sites can differ by more than their people explain.
-        by_fold = _clustered(self.folds, influence) if self.repeats == 1 else 0
+        by_fold = _clustered(self.folds, influence / self.sides) if self.repeats == 1 else 0
         return max(_OVERLAP * by_person, by_fold)
 
 
@@ -47,6 +49,7 @@ class Estimate:
     sample: Sample
     people: float
     """The persons that it rests on. Unequal weights make that fewer than were tested."""
+    freedom: float
     is_share: bool = True
     """Whether it counts successes, so that rows which all agree can still be luck."""
     floor: float = 0
@@ -55,10 +58,6 @@ class Estimate:
     @property
     def value(self) -> float:
         return float(self.by_unit.mean())
-
-    @property
-    def freedom(self) -> float:
-        return max(self.people - 1, 1)
 
     def interval(self) -> tuple[float, float]:
         """Wilson's 95% interval, at the sample size that would give the figure's variance."""
@@ -79,9 +78,12 @@ def _wilson(mean: float, n: float, z: float) -> tuple[float, float]:
 
 
 def averaged(parts: Sequence[Estimate]) -> Estimate:
+    """The degrees of freedom are Satterthwaite's, so a tiny class leaves few."""
+    inverse = sum(1 / part.people for part in parts)
     return replace(
         parts[0],
         by_unit=np.mean([part.by_unit for part in parts], axis=0),
         influence=np.mean([part.influence for part in parts], axis=0),
-        people=len(parts) ** 2 / sum(1 / part.people for part in parts),
+        people=len(parts) ** 2 / inverse,
+        freedom=inverse**2 / sum(1 / (part.people**2 * part.freedom) for part in parts),
     )

@@ -19,7 +19,7 @@ def unusual_rows(block: Block) -> list[str]:
     """Per row, a remark if many features lie far from the cohort's, or one lies very far."""
     if len(block.values) < _FEWEST_PEOPLE or block.values.dtype.kind != "f":
         return [""] * len(block.values)
-    z = np.abs(_robust_z(block.values))
+    z = np.abs(robust_z(block.values))
     remarks = []
     for row in z:
         far = np.flatnonzero(row > _UNUSUAL_Z)
@@ -29,7 +29,7 @@ def unusual_rows(block: Block) -> list[str]:
     return remarks
 
 
-def _robust_z(values: Array) -> Array:
+def robust_z(values: Array) -> Array:
     values = np.where(np.isnan(values).all(axis=0), 0, values)
     deviation = values - np.nanmedian(values, axis=0)
     spread = _SD_PER_MAD * np.nanmedian(np.abs(deviation), axis=0)
@@ -38,17 +38,19 @@ def _robust_z(values: Array) -> Array:
 
 def identical_rows(ids: Sequence[str], block: Block) -> list[str]:
     """Per row, a remark if another has the very same values, as a copied scan would."""
+    remarks = [""] * len(ids)
+    for rows in copies(block):
+        for row in rows:
+            remarks[row] = f"same values as {listing((ids[k] for k in rows if k != row), 3)}"
+    return remarks
+
+
+def copies(block: Block) -> list[list[int]]:
+    """Each set of rows that have the very same values."""
     # A handful of markers, or a few dozen genotypes, can coincide by chance.
     if block.values.shape[1] < (10 if block.values.dtype.kind == "f" else 200):
-        return [""] * len(ids)
-    keys = [sha256(row.tobytes()).digest() for row in block.values]
-    alike: dict[bytes, list[str]] = {}
-    for id_, key in zip(ids, keys, strict=True):
-        alike.setdefault(key, []).append(id_)
-    twins = [alike[key] for key in keys]
-    return [
-        f"same values as {listing((other for other in same if other != id_), 3)}"
-        if len(same) > 1
-        else ""
-        for id_, same in zip(ids, twins, strict=True)
-    ]
+        return []
+    alike: dict[bytes, list[int]] = {}
+    for row, values in enumerate(block.values):
+        alike.setdefault(sha256(values.tobytes()).digest(), []).append(row)
+    return [rows for rows in alike.values() if len(rows) > 1]

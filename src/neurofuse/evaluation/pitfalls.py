@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from neurofuse.data import ABSENCE, COVARIATES, Array, Block, Dataset
 from neurofuse.errors import listing
+from neurofuse.evaluation.outliers import copies
 from neurofuse.io.artifacts import Record
 from neurofuse.transforms.scaling import Scaling
 
@@ -23,7 +25,7 @@ _FIRST_QUALITY_COLUMN = 4
 def pitfalls(dataset: Dataset) -> Iterator[tuple[str, str]]:
     """Each one's modality and description."""
     for modality, block in dataset.blocks.items():
-        if block.values.dtype.kind != "f" or modality in (ABSENCE, COVARIATES):
+        if modality in (ABSENCE, COVARIATES):
             continue
         own = dataset if block.absent is None else dataset.only([modality]).rows(~block.absent)
         block = own.blocks[modality]
@@ -35,7 +37,8 @@ def pitfalls(dataset: Dataset) -> Iterator[tuple[str, str]]:
                     "figures are inflated until participants.person names a column that joins them."
                 ),
             )
-        if means := _unequal_gaps(np.isnan(block.values).sum(axis=1), own):
+        measured = block.values.dtype.kind == "f"
+        if measured and (means := _unequal_gaps(np.isnan(block.values).sum(axis=1), own)):
             yield (
                 modality,
                 (
@@ -77,9 +80,10 @@ def mixed_treatments(qc: Sequence[Record], class_of: Mapping[str, str]) -> Itera
 
 def _look_alikes(block: Block, persons: Array) -> list[tuple[int, int]]:
     """Each row that has one, with its nearest look-alike among the later rows."""
-    state = Scaling().fit(block)
-    if np.count_nonzero(state["scale"]) < _FEWEST_FEATURES:
-        return []
+    state = Scaling().fit(block) if block.values.dtype.kind == "f" else None
+    if state is None or np.count_nonzero(state["scale"]) < _FEWEST_FEATURES:
+        exact = (pair for rows in copies(block) for pair in pairwise(rows))
+        return [(first, second) for first, second in exact if persons[first] != persons[second]]
     x = Scaling().apply(state, block).values.astype(np.float32)
     squares, limit = (x * x).sum(axis=1), None
     pairs: list[tuple[int, int]] = []

@@ -30,8 +30,8 @@ class Scored:
     """By row and target, or without columns."""
 
     def rows(self, rows: Array) -> "Scored":
-        arrays = {name: x[rows] for name, x in vars(self).items() if isinstance(x, np.ndarray)}
-        return replace(self, **arrays)
+        classes, *arrays = vars(self).values()
+        return Scored(classes, *(array[rows] for array in arrays))
 
     @property
     def targets(self) -> range:
@@ -71,11 +71,15 @@ class Figures:
         found = {"accuracy": self._mean(right, everyone)}
         if complete := len(present) == len(names):
             balanced = averaged(list(recalls.values()))
-            found["balanced_accuracy"] = replace(balanced, floor=self.pooled / len(names))
+            found["balanced_accuracy"] = balanced
         found |= recalls if len(names) > 2 else dict(reversed(recalls.items()))
+        if complete and self.pooled and (bias := 1 / len(names) - balanced.value) > 0:
+            # Leaving a row out tilts training against its class, which can sink them all.
+            found = {k: replace(own, floor=min(own.value + bias, 1)) for k, own in found.items()}
         if complete and all(weights.any() for _, _, weights in self._contests):
             auc = averaged([self._auc(*contest) for contest in self._contests])
-            found["auc"] = replace(auc, people=min(auc.people, balanced.people))
+            people, freedom = min(auc.people, balanced.people), min(auc.freedom, balanced.freedom)
+            found["auc"] = replace(auc, people=people, freedom=freedom)
         if scored.probabilities.size:
             errors = (scored.probabilities - (scored.labels[:, None] == scored.targets)) ** 2
             halved = errors.sum(axis=1) / min(len(scored.targets), 2)
@@ -146,16 +150,19 @@ class Figures:
             high, low = rows[positive[rows]], rows[~positive[rows]]
             placed[high] = _share_below(scores[high], scores[low])
             placed[low] = 1 - _share_below(scores[low], scores[high])
-        return replace(self._estimate(placed, weights), floor=CHANCE_AUC if self.pooled else 0)
+        estimate = self._estimate(placed, weights)
+        if self.pooled:
+            return replace(estimate, floor=CHANCE_AUC)
+        return replace(estimate, sample=replace(self._sample, sides=2))
 
     def _estimate(self, values: Array, weights: Array) -> Estimate:
         by_unit = np.bincount(self._units, weights * values) / np.bincount(self._units, weights)
-        by_unit = by_unit.round(14)  # Or a sum of fifths would miss a half.
         # A person pulls the mean their own way, which hides error. The jackknife undoes that.
         pull = np.bincount(self._sample.persons, weights)
         influence = weights * (values - by_unit.mean())
         influence /= 1 - np.minimum(pull, _MOST_PULL)[self._sample.persons]
-        return Estimate(by_unit, influence, self._sample, float(pull.sum() ** 2 / (pull @ pull)))
+        people = float(pull.sum() ** 2 / (pull @ pull))
+        return Estimate(by_unit, influence, self._sample, people, max(people - 1, 1))
 
 
 def _numbered(keys: Array) -> Array:

@@ -36,10 +36,12 @@ def subgroup_rows(scored: Scored, levels: Mapping[str, Array]) -> Iterator[Recor
         counts = own.class_counts
         comparable = counts[counts.all(axis=1)].sum() / counts.sum()
         pooled = bool(counts.any(axis=0).all() and comparable < _FEWEST_COMPARABLE)
+        by_class = [own.rows(own.labels == index).people for index in range(len(own.classes))]
         shared = {
             "level": level,
             "n": len(own.labels) / len(np.unique(scored.repeats)),
             "persons": own.people,
+            "smallest_class": min(by_class),
             "basis": "pooled" if pooled else "weighted_folds" if len(counts) > 1 else "held_out",
         }
         figures = Figures(own, np.zeros(len(own.labels)), pooled)

@@ -90,7 +90,7 @@ def _fusion(rows: Sequence[Record], aucs: Mapping[str, Estimate], used: Used) ->
     if rival["ci_low"] <= rival["ci_high"]:
         figures += " (difference {ci_low:+.2f} to {ci_high:+.2f})".format_map(rival)
     if len(rows) > 1:
-        figures += f". {modality} was picked from {len(rows)} after the test, which flatters it"
+        figures += f". That one was picked from {len(rows)} after the test, which flatters it"
     if rival["difference"] <= _NEGLIGIBLE_AUC:
         yield remark("fusion", f"Fusion adds nothing to the best single modality: {figures}.")
     else:
@@ -120,7 +120,7 @@ def design_verdicts(
         yield remark(
             "basis",
             "Some test folds lack a class, so AUC comes from the folds' pooled scores. That mixes "
-            "models: a weak effect can read too low, even far under 0.5, and where folds are "
+            "models: a weak effect can read too low, even far under chance, and where folds are "
             "sites, their differences count too. Prefer folds that hold every class.",
         )
     elif performance.basis == "weighted_folds":

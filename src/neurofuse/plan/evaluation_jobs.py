@@ -7,7 +7,6 @@ from neurofuse.config.study import SITE
 from neurofuse.plan.job_text import code_of, job_text
 from neurofuse.plan.task_jobs import TaskJobs
 from neurofuse.search.landscape import flat_candidates
-from neurofuse.search.nested import Method
 
 
 class EvaluationJobs(TaskJobs):
@@ -67,8 +66,8 @@ def _judged(analysis: Analysis) -> dict[str, Any]:
 
 
 def _numeric_grid(analysis: Analysis) -> dict[str, list[float]]:
-    """Only of a single selector and classifier. Kernel weights have no edge to move."""
-    if not isinstance(analysis.method, Method):
+    """An average chooses no one point, and kernel weights have no edge to move."""
+    if analysis.method.averages:
         return {}
     points = flat_candidates(analysis.method, analysis.modalities)
     return {

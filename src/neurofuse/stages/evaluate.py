@@ -13,6 +13,7 @@ from neurofuse.stages.modality import read_notes
 from neurofuse.stages.task_figures import Judged, TaskFigures
 
 _INTERVAL = ["ci_low", "ci_high"]
+_SIZES = ["n", "persons", "smallest_class"]
 _DIFFERENCE = ["metric", "difference", *_INTERVAL, "p", "p_holm"]
 _COLUMNS = {
     "metrics": ["modalities", "metric", "value", "sd", *_INTERVAL, "basis", "persons"],
@@ -20,7 +21,7 @@ _COLUMNS = {
     "confusion": ["class", "predicted", "count"],
     "roc": ["class", "false_positive_rate", "true_positive_rate"],
     "calibration": ["class", "bin_low", "bin_high", "count", "predicted", "observed"],
-    "subgroups": ["variable", "level", "n", "persons", "metric", "value", *_INTERVAL, "basis"],
+    "subgroups": ["variable", "level", *_SIZES, "metric", "value", *_INTERVAL, "basis"],
     "warnings": ["warning", "level", "topic"],
     "comparisons": ["other", *_DIFFERENCE, "family"],
     "gains": ["added", "other", *_DIFFERENCE],

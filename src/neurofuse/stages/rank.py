@@ -1,9 +1,10 @@
 """Stage `evaluate`: each method's top regions, SNPs and genes, and how far they agree."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from math import isnan
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
@@ -41,7 +42,7 @@ def run(
             for row in _best(kept, top)
         ]
         if selects:
-            stable += [where | row for row in _stability(regions, _fold_count(own))]
+            stable += [where | row for row in _stability(own, regions)]
         if genes_of:
             genes += [where | row for row in _best(_genes(own, genes_of), top)]
     columns = [*_RANKED, "feature", "frequency", "weight", "coefficient", "genes"]
@@ -60,13 +61,17 @@ def _fold_count(method: Path) -> int:
     return len(grouped(read_records(method / "parameters.tsv"), "repeat", "fold"))
 
 
-def _stability(regions: Sequence[Record], folds: int) -> Iterator[Record]:
-    if all(row["frequency"] == 1 for row in regions):
+def _stability(method: Path, regions: Sequence[Record]) -> Iterator[Record]:
+    """From each fold's set, since an average's `frequency` also counts part of a vote."""
+    key, folds = itemgetter("class", "modality", "feature"), _fold_count(method)
+    counts = Counter(map(key, read_records(method / "selected.tsv")))
+    if counts.total() == folds * len(regions):
         return
     for (name, modality), rows in sorted(grouped(regions, "class", "modality").items()):
-        shares = np.array([row["frequency"] for row in rows])
-        sizes = {"features": len(rows), "kept": shares.sum(), "folds": folds}
-        yield {"class": name, "modality": modality, **sizes, "stability": stability(shares, folds)}
+        times = np.array([counts[key(row)] for row in rows])
+        sizes = {"features": len(rows), "kept": times.sum() / folds, "folds": folds}
+        index = stability(times / folds, folds)
+        yield {"class": name, "modality": modality, **sizes, "stability": index}
 
 
 def _best(ranked: Sequence[Record], top: int) -> Iterator[Record]:
