@@ -12,6 +12,10 @@ def file_name(name: str, extension: str = "") -> str:
     return _UNSAFE.sub(lambda m: "".join(f"%{b:02X}" for b in m[0].encode()), name) + extension
 
 
+def map_name(modality: str, positive: str, figure: str) -> str:
+    return f"{file_name(modality)}/{file_name(positive)}_{figure}.nii.gz"
+
+
 def name_of(file_name: str) -> str:
     return unquote(file_name)
 

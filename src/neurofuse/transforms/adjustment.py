@@ -1,6 +1,7 @@
 """Removing confounds, and nuisances that extraction measured, such as head or network size."""
 
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -16,6 +17,8 @@ class Adjustment(Step):
 
     The fit is not extended beyond the training range, where one odd row could have set it.
     """
+
+    corrects: ClassVar[bool] = True
 
     on_controls: bool = False
     sites_only: bool = False

@@ -16,6 +16,8 @@ State = dict[str, Array]
 class Step(Settings):
     narrows: ClassVar[bool] = False
     """It drops most columns, so it is applied before rows are copied."""
+    corrects: ClassVar[bool] = False
+    """It removes something that is not the disease, and leaves the features in their units."""
 
     @property
     def sees_controls_only(self) -> bool:

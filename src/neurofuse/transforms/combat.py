@@ -1,6 +1,7 @@
 """ComBat (Johnson et al. 2007; Fortin et al. 2018), with parametric priors and no diagnosis."""
 
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -22,6 +23,8 @@ class ComBat(Step):
 
     A row from a site that training did not have is left as it is.
     """
+
+    corrects: ClassVar[bool] = True
 
     def fit(self, training: Block) -> State:
         assert training.sites is not None
