@@ -15,6 +15,7 @@ from tests.studies import chains_of, method_of, simulate, splits_of
 DRAWS = {
     "normal": lambda rng, shape: rng.normal(10, 1, shape),
     "skewed": lambda rng, shape: rng.lognormal(5, 0.5, shape),
+    "near zero": lambda rng, shape: rng.normal(3.5, 1, shape),
     "one factor": lambda rng, shape: (
         20 + rng.normal(size=shape) + 2 * rng.normal(size=(shape[0], 1))
     ),

@@ -100,7 +100,7 @@ def test_genotypes_are_turned_to_the_counted_allele_and_another_strand_is_refuse
     [
         ("people.tsv", "\tF\t", "\tFemale\t", "'sex' is 'Female' for new-00.*one of: F, M"),
         ("people.tsv", "\tage\t", "\tyears\t", "needs the confound 'age'"),
-        ("csf.tsv", "\te4", "\tE4/E4", "'apoe' holds 'E4/E4'.*one of: e3, e4"),
+        ("csf.tsv", "\te4", "\tE4/E4", "'apoe' is 'E4/E4' for new-.*one of: e3, e4"),
     ],
 )
 def test_what_the_model_never_saw_is_refused(stored, name, old, new, message):

@@ -37,7 +37,8 @@ def run_study(config: Path, arguments: Sequence[str], cores: str) -> int:
         return subprocess.run([*command, *options], check=False).returncode
     run_quietly(command, config, study.results)
     print_summary(study.folders, stages_reached(stages))
-    if "model" in stages or stages in ([], ["all"]):
+    freezes = not stages or not {"model", "all"}.isdisjoint(stages)
+    if freezes and any(survey.settings.tasks for survey in study.cohorts.values()):
         print(f"Models: {study.results / '<cohort>/tasks/<task>/<method>/model'}")
     return 0
 

@@ -1,6 +1,7 @@
 """`neurofuse predict`: the workflow extracts in a folder of its own, and the model scores."""
 
 import json
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -33,7 +34,7 @@ def predict_study(
     check_cores(cores)
     frozen, given, base = load(model), read_yaml(config), config.absolute().parent
     check_bundled(frozen)
-    _refuse_to_overwrite(out, frozen)
+    _check_out(out, frozen)
     chosen, skipped = chosen_cohorts(frozen, given, cohorts)
     derived = extraction_config(frozen, chosen, base)
     with _work_folder(work) as folder:
@@ -56,10 +57,13 @@ def predict_study(
     _summarise(records, out)
 
 
-def _refuse_to_overwrite(out: Path, frozen: FrozenModel) -> None:
+def _check_out(out: Path, frozen: FrozenModel) -> None:
     """Only an earlier table of scores may be replaced."""
     if out.resolve().is_relative_to(frozen.folder.resolve()):
         raise UserError(f"--out: {out} is inside the model. Name a file elsewhere.")
+    folder = next((each for each in out.absolute().parents if each.exists()), out)
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        raise UserError(f"--out: cannot write to {folder}. Name a folder that you may write to.")
     if out.exists():
         header = "\t".join(frozen.columns[:4]).encode()
         if not out.is_file():

@@ -100,11 +100,13 @@ def _input(frozen: FrozenModel, modality: str, recipe: Recipe) -> list[str]:
     ]
     if atlas := recipe.atlas:
         settings.insert(0, f"atlas: {atlas.name or atlas.image}")
+    if recipe.regresses:
+        settings.append("each run's confounds regressed out")
     if recipe.nuisance:
         settings.append(f"adjusted for {recipe.defaults.get(recipe.nuisance) or recipe.nuisance}")
     needed = "none: it gives a confound"
     if features := frozen.features.get(modality):
         unit = f" ({features.unit})" if features.unit else ""
         names = features.names[features.used]
-        needed = f"{len(names)}{unit}: {listing(names, 3 if recipe.atlas else 12)}"
+        needed = f"{len(names)}{unit}: {listing(names, len(names) if len(names) <= 12 else 3)}"
     return [modality, " or ".join(recipe.kinds), needed, "; ".join(settings)]

@@ -59,7 +59,7 @@ def _as_levels(
         examples = listing((f"'{value}' for {id_}" for id_, value in unknown.items()), 3)
         raise UserError(
             f"the confound '{name}' is {examples}, which the model never saw. "
-            f"Write it as one of: {listing(levels.values(), 20)}."
+            f"Write it as one of: {listing(levels.values(), 20)}. Or else `exclude` them."
         )
     for id_, value in unknown.items():
         notes[id_].append(

@@ -39,9 +39,13 @@ class Features:
 
     def columns(self, categories: Sequence[str]) -> list[str]:
         """The names of the features that are no level of a category."""
-        return [name for name in self.names.tolist() if not _category_of(name, categories)]
+        return [
+            name
+            for name in self.names.tolist()
+            if not any(_is_level(name, each) for each in categories)
+        ]
 
-    def matched(self, block: Block, categories: Sequence[str]) -> Block:
+    def matched(self, block: Block, ids: Sequence[str], categories: Sequence[str]) -> Block:
         """The model's features, taken from the Block by name. One that it lacks is missing."""
         if len(block.values) and block.unit != self.unit:
             raise UserError(
@@ -56,7 +60,7 @@ class Features:
         values = np.full((len(given), len(names)), np.nan)
         values[:, found >= 0] = given
         for category in categories:
-            _fill_levels(values, names, block, category, categories)
+            _fill_levels(values, names, block, ids, category)
         if self.are_calls and not np.isin(given[~np.isnan(given)], (0, 1, 2)).all():
             raise UserError("allele counts must be 0, 1, 2 or missing.")
         whole = self.blank(len(values))
@@ -68,30 +72,26 @@ def as_floats(values: Array) -> Array:
     return np.where(values == NO_CALL, np.nan, values) if values.dtype == np.int8 else values
 
 
-def _category_of(feature: str, categories: Sequence[str]) -> str:
-    key = spelling_key(feature)
-    return next((each for each in categories if key.startswith(f"{spelling_key(each)}=")), "")
+def _is_level(feature: str, category: str) -> bool:
+    return spelling_key(feature).startswith(f"{spelling_key(category)}=")
 
 
 def _fill_levels(
-    values: Array, names: Sequence[str], block: Block, category: str, categories: Sequence[str]
+    values: Array, names: Sequence[str], block: Block, ids: Sequence[str], category: str
 ) -> None:
     """Someone with one level of a category has 0 for the others, which their table may lack."""
-    levels = {
-        spelling_key(name): at
-        for at, name in enumerate(names)
-        if _category_of(name, categories) == category
-    }
+    levels = {spelling_key(name): at for at, name in enumerate(names) if _is_level(name, category)}
     for at, name in enumerate(block.features.tolist()):
-        if _category_of(name, categories) != category:
+        if not _is_level(name, category):
             continue
         rows = np.flatnonzero(block.values[:, at] == 1)
         own = levels.get(spelling_key(name))
         if own is None and len(rows) and not names_a_site(category):
             known = listing(names[each][len(category) + 1 :] for each in levels.values())
             raise UserError(
-                f"'{category}' holds '{name[len(category) + 1 :]}', which the model never saw. "
-                f"Write it as one of: {known}."
+                f"'{category}' is '{name[len(category) + 1 :]}' for "
+                f"{listing((ids[row] for row in rows), 3)}, which the model never saw. "
+                f"Write it as one of: {known}. If it is none of them, leave it empty."
             )
         columns = np.array(list(levels.values()), int)
         values[np.ix_(rows, columns)] = np.nan if own is None else columns == own

@@ -19,6 +19,8 @@ class Recipe(BaseModel):
     defaults: dict[str, Any]
     """The keys that a new config may replace."""
     nuisance: str | None
+    regresses: bool = False
+    """Whether each BOLD run had its confounds regressed out."""
     template: str
     atlas: AtlasFiles | None
     mask: str | None

@@ -19,7 +19,7 @@ from neurofuse.features.base import Kind
 from neurofuse.features.table import FeatureTable
 from neurofuse.frozen.folder import snp_file
 from neurofuse.frozen.manifest import Recipe
-from neurofuse.frozen.recipes import defining_keys, file_digests, template_of
+from neurofuse.frozen.recipes import defining_keys, file_digests, regresses, template_of
 from neurofuse.frozen.scoring import FrozenModel
 from neurofuse.io.cells import is_missing, spelling_key
 from neurofuse.io.tables import read_table
@@ -129,6 +129,10 @@ def _refuse_conflicts(recipe: Recipe, kind: Kind, given: Keys, base: Path) -> No
             key = role.removesuffix(" labels")
             fault = "is not the one that the model was trained with" if digest else "is not found"
             problems.append(f"the {key} {fault}. {remedy}")
+    if recipe.regresses and kind.kind == "bold" and not regresses(kind):
+        problems.append(
+            "the training runs had confounds regressed out. Name each run's file as `confounds`."
+        )
     if recipe.nuisance and kind.nuisance() != recipe.nuisance:
         problems.append(
             f"the model adjusts for {recipe.nuisance}, which these files and keys do not give. "

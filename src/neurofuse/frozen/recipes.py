@@ -8,6 +8,7 @@ from typing import Any
 from neurofuse.atlas import AtlasChoice, atlas_paths
 from neurofuse.atlas.loading import BUNDLED_FOLDER, AtlasFiles
 from neurofuse.features.base import Kind, ScanKind
+from neurofuse.features.bold import Bold
 from neurofuse.features.image import ImageKind
 from neurofuse.frozen.checksums import sha256
 from neurofuse.frozen.manifest import Recipe
@@ -69,6 +70,12 @@ def uses_atlas(kind: Kind) -> bool:
     return isinstance(kind, ScanKind) and kind.uses_atlas
 
 
+def regresses(kind: Kind) -> bool:
+    if not isinstance(kind, Bold):
+        return False
+    return bool(kind.confounds or kind.is_native) and kind.confound_columns != ("none",)
+
+
 def template_of(kind: Kind) -> str:
     return kind.template.lower() if isinstance(kind, ImageKind) else ""
 
@@ -88,6 +95,7 @@ def recipe_of(sources: Sequence[tuple[Kind, AtlasChoice]], base: Path, luggage: 
         settings=_distinct([defining_keys(each) for each, _ in sources]),
         defaults=kind.model_dump(mode="json", include=set(_REPLACEABLE)),
         nuisance=kind.nuisance(),
+        regresses=all(regresses(each) for each, _ in sources),
         template=template_of(kind),
         atlas=_packed(atlas, base, luggage) if uses_atlas(kind) else None,
         mask=mask and luggage.pack(base / mask),

@@ -115,7 +115,7 @@ class FrozenModel:
         """The model's features for each id. Who lacks the modality has gaps, and is told why."""
         features, recipe = self.features[modality], self.manifest.recipes[modality]
         given = given or Measured([], Block(np.empty((0, 0)), np.array([], str)))
-        block = features.matched(given.block, recipe.categories)
+        block = features.matched(given.block, given.ids, recipe.categories)
         missing = np.isnan(as_floats(block.columns(features.used).values))
         row_of, rows = {id_: row for row, id_ in enumerate(given.ids)}, []
         for id_ in ids:

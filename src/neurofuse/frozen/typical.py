@@ -13,6 +13,8 @@ _LIMIT_IN_SD = 5
 _LEAST_LIMITS = (1.5, 7)
 _Z_AT_90TH_CENTILE = 1.2816
 _CONSTANT = 1e-9
+_SLIGHT_SKEW = 0.5
+_LEAST_SD_OF_COUNTS = 0.5
 # One wild feature is for the second figure to catch, and must not set the first one's limit.
 _MOST_Z_IN_MEAN = 10
 
@@ -21,8 +23,9 @@ _MOST_Z_IN_MEAN = 10
 class Typical:
     logged: Array
     """Which features are judged by their logarithm, on which a wrong unit stands out."""
-    centre: Array
-    spread: Array
+    centres: Array
+    spreads: Array
+    """Each has a row for the values, and one for their logarithms."""
     limits: Array
     """On the root mean square of a person's z-scores, and on the largest."""
 
@@ -48,31 +51,33 @@ class Typical:
 
     @classmethod
     def _unlimited(cls, values: Array) -> "Typical":
-        logs = np.log(np.where(values > 0, values, np.nan))
-        logged = ~(values <= 0).any(axis=0) & (_skew(logs) < _skew(values) - _CONSTANT)
-        judged = np.where(logged, logs, values)
-        centre = column_means(judged)
-        centred = np.nan_to_num(judged - centre)
-        spread = np.sqrt(column_means((judged - centre) ** 2))
+        positive = ~(values <= 0).any(axis=0)
+        logs = np.log(np.where(positive, values, np.nan))
+        centres = np.array([column_means(each) for each in (values, logs)])
+        spreads = np.sqrt(
+            [column_means(each**2) for each in np.array([values, logs]) - centres[:, None]]
+        )
+        varies = spreads > _CONSTANT * np.abs(centres)
         # A rare allele or level has a tiny SD, and yet anyone may have it.
         is_count = (np.nan_to_num(values) % 1 == 0).all(axis=0)
-        spread = np.maximum(
-            spread, is_count * (centred.max(0, initial=0) - centred.min(0, initial=0)) / 5
-        )
-        varies = spread > _CONSTANT * np.abs(centre)
-        return cls(logged, centre, np.where(varies, spread, np.nan), np.full(2, np.inf))
+        spreads[0] = np.maximum(spreads[0], is_count * _LEAST_SD_OF_COUNTS)
+        logged = positive & (_skew(logs) < np.maximum(_skew(values) - _CONSTANT, _SLIGHT_SKEW))
+        return cls(logged, centres, np.where(varies, spreads, np.nan), np.full(2, np.inf))
 
     def _z(self, values: Array) -> Array:
-        # Nothing positive is as far below the centre as zero: call it a thousandth.
-        floor = np.exp(np.where(self.logged, self.centre, 0)) / 1000
-        judged = np.where(self.logged, np.log(np.maximum(values, floor)), values)
-        return (judged - self.centre) / self.spread
+        usual = np.exp(self.centres[1])
+        # Zero has no logarithm, so it counts as a thousandth.
+        by_log = np.log(np.maximum(values / usual, 1e-3)) / self.spreads[1]
+        # On a plain scale, a value in too large a unit may be only a few SD low.
+        tiny = (values > 0) & (values < usual / 100) & ~np.isnan(by_log)
+        return np.where(self.logged | tiny, by_log, (values - self.centres[0]) / self.spreads[0])
 
 
 def _skew(values: Array) -> Array:
     centred = values - column_means(values)
-    cubed_sd = column_means(centred**2) ** 1.5
-    return np.abs(column_means(centred**3)) / np.where(cubed_sd > 0, cubed_sd, 1)
+    squares = centred**2
+    cubed_sd = column_means(squares) ** 1.5
+    return np.abs(column_means(squares * centred)) / np.where(cubed_sd > 0, cubed_sd, 1)
 
 
 def _distances(z: Array) -> Array:
