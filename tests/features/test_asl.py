@@ -187,3 +187,12 @@ def test_bids_examples_with_one_delay(real_data, tmp_path, name, m0_type, pulses
 def test_bids_examples_with_several_delays(real_data, tmp_path, name):
     with pytest.raises(UnusableScan, match="multi-delay"):
         quantified(example(real_data, tmp_path, name))
+
+
+@pytest.mark.parametrize("in_file", ["PostLabelingDelay", "PostLabelDelay"])
+@pytest.mark.parametrize("in_config", ["PostLabelingDelay", "InitialPostLabelDelay"])
+def test_the_config_overrules_the_file_under_former_names_too(tmp_path, in_file, in_config):
+    scan = write_scan(tmp_path, **{"PostLabelingDelay": None, in_file: 1.0})
+    assert over_truth(quantified(scan)) < 0.7
+    flow = quantified(scan, sidecar={in_config: "1.8"})
+    assert over_truth(flow) == pytest.approx(1, abs=0.015)

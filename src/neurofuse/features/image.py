@@ -17,7 +17,7 @@ from neurofuse.errors import UnusableScan, UserError, listing
 from neurofuse.features.base import Files, ScanKind
 from neurofuse.features.smoothing import Smoother
 from neurofuse.io.images import Image, image_stem, open_image, partner_path
-from neurofuse.io.sidecars import read_sidecars, sidecar_roles, typed_field
+from neurofuse.io.sidecars import checked_overrides, read_sidecars, sidecar_roles
 from neurofuse.settings import Share
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class ImageKind(ScanKind):
 
     series: str | None = None
     """Which series of a DICOM folder, by its description."""
-    sidecar: dict[str, Annotated[Any, AfterValidator(typed_field)]] = {}  # noqa: RUF012
+    sidecar: Annotated[dict[str, Any], AfterValidator(checked_overrides)] = {}  # noqa: RUF012
     """BIDS fields that replace the files' own."""
 
     zero_is_missing: ClassVar[bool] = True

@@ -8,10 +8,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from neurofuse.errors import UnusableScan
+from neurofuse.errors import UnusableScan, UserError
+from neurofuse.io.sidecar_names import FORMER, is_stated, meant_by, with_current_names
 
 _ROLE = "sidecar"
 _SUBJECT_FOLDER = re.compile("sub-[^_]+")
+_SWITCHES = ("ImageDecayCorrected", "SliceTimingCorrected")
 
 
 def sidecar_roles(scan: Path, stem: str) -> dict[str, Path]:
@@ -67,10 +69,37 @@ def _shared_names(folder: str, ending: str, changed: int) -> list[str]:
     return [name for name in _names(folder, ending) if "sub-" not in name]
 
 
-def typed_field(value: Any) -> Any:
+def checked_overrides(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The config's fields, as a file would give them. Refuses those that would silently do nothing.
+
+    Other fields that are not read may stay, so that a whole sidecar can be pasted in.
+    """
+    typed = {name: _typed(value) for name, value in given.items()}
+    fields = with_current_names(typed)
+    problems = [
+        f"unknown field '{name}'. Did you mean '{meant}'?"
+        for name in typed
+        if (meant := meant_by(name))
+    ]
+    problems += [
+        f"{old} is a former name of {new}, which is given another value. Keep one."
+        for old, new in FORMER.items()
+        if is_stated(typed.get(old)) and typed[old] != fields[new]
+    ]
+    problems += [
+        f"{name} must be true or false, not {fields[name]!r}."
+        for name in _SWITCHES
+        if is_stated(fields.get(name)) and not isinstance(fields[name], bool)
+    ]
+    if problems:
+        raise UserError(" ".join(problems))
+    return fields
+
+
+def _typed(value: Any) -> Any:
     """A field from the config, where all is text, with the type that it would have in JSON."""
     if isinstance(value, list):
-        return list(map(typed_field, value))
+        return list(map(_typed, value))
     if not isinstance(value, str):
         return value
     try:
@@ -83,7 +112,7 @@ def read_sidecars(files: Mapping[str, Path]) -> dict[str, Any]:
     """The fields of all the files with a sidecar's role. The more specific file wins."""
     fields: dict[str, Any] = {}
     for role in sorted((role for role in files if role.startswith(_ROLE)), reverse=True):
-        fields |= _read(files[role])
+        fields |= with_current_names(_read(files[role]))
     return fields
 
 

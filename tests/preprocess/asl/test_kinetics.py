@@ -22,7 +22,7 @@ def labelling(**fields):
         (PASL | {"BolusCutOffTechnique": "Q2TIPS", "BolusCutOffDelayTime": [0.8, 1.6]}, 102.52),
         (PASL | {"BolusCutOffTechnique": "QUIPSS-II"}, 102.52),
         ({"ArterialSpinLabelingType": "CASL"}, 86.30 * 0.85 / 0.68),
-        ({"ArterialSpinLabelingType": None, "LabelingType": "pCASL"}, 86.30),
+        ({"ArterialSpinLabelingType": "pCASL"}, 86.30),
         ({"PostLabelingDelay": [0, 1.8, 1.8], "LabelingDuration": [0, 1.8, 1.8]}, 86.30),
         (SUPPRESSED | {"BackgroundSuppressionNumberPulses": 4}, 86.30 / 0.95**4),
         (SUPPRESSED | {"BackgroundSuppressionPulseTime": [1, 2, 3]}, 86.30 / 0.95**3),

@@ -4,21 +4,13 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from neurofuse.errors import UnusableScan, listing
-
-# As drafts of BIDS and older converters spelled them.
-_FORMER_NAMES = {
-    "LabelingType": "ArterialSpinLabelingType",
-    "MrAcquisitionType": "MRAcquisitionType",
-    "PostLabelDelay": "PostLabelingDelay",
-    "InitialPostLabelDelay": "PostLabelingDelay",
-}
+from neurofuse.io.sidecar_names import is_stated
 
 
 class Fields:
     def __init__(self, given: Mapping[str, Any], n_volumes: int) -> None:
-        stated = {name: value for name, value in given.items() if value not in (None, "n/a", [])}
-        renamed = {new: stated[old] for old, new in _FORMER_NAMES.items() if old in stated}
-        self._values, self.n_volumes = renamed | stated, n_volumes
+        self._values = {name: value for name, value in given.items() if is_stated(value)}
+        self.n_volumes = n_volumes
 
     def __contains__(self, name: str) -> bool:
         return name in self._values
