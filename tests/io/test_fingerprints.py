@@ -54,3 +54,22 @@ def test_stamps_notice_an_older_file_and_twins_that_change_places(tmp_path):
     old = fingerprints.stamps(paths)
     first.rename(tmp_path / "c"), second.rename(first), (tmp_path / "c").rename(second)
     assert len({new[first], old[first], fingerprints.stamps(paths)[first]}) == 3
+
+
+def test_a_folder_is_stamped_through_its_links(tmp_path):
+    folder, elsewhere = tmp_path / "dicom", tmp_path / "archive"
+    folder.mkdir(), elsewhere.mkdir()
+    (folder / "series").symlink_to(elsewhere)
+    (elsewhere / "back").symlink_to(folder)
+    (elsewhere / "1.dcm").write_text("one")
+
+    def stamp():
+        return fingerprints.stamps([folder])[folder]
+
+    first = stamp()
+    (folder / ".DS_Store").write_text("no image")
+    assert stamp() == first
+    (elsewhere / "1.dcm").write_text("another")
+    assert (second := stamp()) != first
+    (folder / "lost").symlink_to(tmp_path / "unmounted")
+    assert stamp() not in (first, second)

@@ -8,13 +8,13 @@ import json
 import re
 import shutil
 import signal
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
 from neurofuse.errors import UnusableScan, listing
+from neurofuse.io.folders import files_under
 
 _LINKS = "links"
 # Series number and UID. dcm2niix appends a part of its own for each echo or phase image.
@@ -58,21 +58,9 @@ def convert_dicom(folder: Path, series: str | None, scratch: Path) -> dict[str, 
 def _link_files(folder: Path, links: Path) -> None:
     """Numbered links spare dcm2niix deep, long and odd paths, all of which it passes over."""
     links.mkdir()
-    for number, file in enumerate(_files_under(folder.resolve(), set())):
+    for number, file in enumerate(files_under(folder)):
         file.open("rb").close()  # dcm2niix would take an unreadable file for a missing slice.
         (links / f"{number:07}.dcm").symlink_to(file)
-
-
-def _files_under(folder: Path, seen: set[Path]) -> Iterator[Path]:
-    for entry in sorted(folder.iterdir()):
-        if entry.name.startswith(".") or entry.name.upper() == "DICOMDIR":
-            continue
-        if (target := entry.resolve(strict=True)) not in seen:
-            seen.add(target)
-            if target.is_dir():
-                yield from _files_under(target, seen)
-            elif target.is_file():
-                yield target
 
 
 def _run(work: Path, output: str, *options: str) -> str:

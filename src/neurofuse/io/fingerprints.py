@@ -11,6 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 from stat import S_ISDIR
 
+from neurofuse.io.folders import files_under
 from neurofuse.paths import PACKAGE
 
 ABSENT = "absent"
@@ -53,8 +54,10 @@ def stamps(paths: Iterable[Path]) -> dict[Path, str]:
 def _plain_stamp(path: Path, status: os.stat_result) -> str:
     if not S_ISDIR(status.st_mode):
         return f"{status.st_size}:{status.st_mtime_ns}"
-    files = sorted(file for file in path.rglob("*") if file.is_file())
-    return digest([[file.name, _plain_stamp(file, file.stat())] for file in files])
+    try:
+        return digest([[file.name, _plain_stamp(file, file.stat())] for file in files_under(path)])
+    except OSError:  # The job that reads the folder reports it.
+        return "unreadable"
 
 
 def content_digest(path: Path) -> str:
