@@ -127,6 +127,8 @@ def test_raw_scans_reach_a_report_and_are_registered_once(tmp_path):
     assert aucs(results)["none-mksvm"] == 1
     assert "fdg: route differs by diagnosis (AD: 2 t1, 2 template; CN: 0 t1, 4 template)" in output
     assert "CN: 1 fallback, 3 table" in output
+    flags = {r["participant_id"]: r["flags"] or "" for r in read_records(results / "qc/fdg.tsv")}
+    assert [id_ for id_ in PEOPLE if "there is no T1" not in flags[id_]] == WITH_T1
     for modality in "fdg", "asl":
         features = read_records(results / "features" / f"{modality}.tsv", AAL.names)
         ratios = np.array([row["Temporal_Mid_L"] / row["Precuneus_L"] for row in features])

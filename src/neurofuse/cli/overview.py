@@ -23,9 +23,13 @@ def overview(survey: Survey, problems: list[str]) -> Iterator[str]:
         )
         yield from (f"    {note}" for note in survey.notes.get(modality, ()))
         faults = _header_faults(survey, modality)
-        yield from (f"    will be left out, {key}: {faults[key]}" for key in list(faults)[:5])
+        # A T1 under `anatomy` gives no features, so its loss costs nobody.
+        is_measured = modality in survey.settings.modalities
+        fate = "will be left out" if is_measured else "will be registered without a T1"
+        yield from (f"    {fate}, {key}: {faults[key]}" for key in list(faults)[:5])
         yield from [f"    and {len(faults) - 5} more"] * (len(faults) > 5)
-        if len(faults) > survey.settings.max_excluded * len(survey.scans.get(modality, ())):
+        allowed = survey.settings.max_excluded * len(survey.scans.get(modality, ()))
+        if is_measured and len(faults) > allowed:
             problems.append(
                 f"cohorts.{survey.name}.modalities.{modality}: {len(faults)} scans have a faulty "
                 "header, which is more than max_excluded allows. Put them right."

@@ -22,6 +22,8 @@ from neurofuse.preprocess.storage import Stored, store, store_failure
 from neurofuse.stages.scan_cache import CACHE, one_at_a_time
 from neurofuse.stages.scan_files import Stamped, as_nifti, found_files
 
+_WITHOUT_T1 = "registered straight to the template"
+
 
 class NativeScans(BaseModel):
     """Some people's scans of one modality, and all that their preprocessing depends on."""
@@ -45,7 +47,9 @@ class NativeCache:
         native = self._native
         if id_ not in native.scans:
             return None
-        kind, anatomy = native.kind.model_dump(mode="json"), self._t1s and self._t1s.key(owner(id_))
+        # As a list, since someone without a T1 is flagged only if the cohort has T1s.
+        anatomy = [self._t1s.key(owner(id_))] if self._t1s else []
+        kind = native.kind.model_dump(mode="json")
         return digest(
             [native.context, kind, native.scans[id_], self._facts.get(owner(id_)), anatomy]
         )
@@ -85,9 +89,12 @@ class NativeCache:
             store(folder, replace(result, flags=flags + result.flags))
 
     def _anatomy(self, id_: str) -> tuple[Anatomy | None, tuple[str, ...]]:
-        if not self._t1s or not self._t1s.key(owner(id_)):
+        if not self._t1s:
             return None, ()
+        if not self._t1s.key(owner(id_)):
+            return None, (f"{_WITHOUT_T1}, as there is no T1",)
         try:
-            return self._t1s.get(owner(id_)).anatomy(), ()
+            t1 = self._t1s.get(owner(id_))
         except UnusableScan as error:
-            return None, (f"registered straight to the template, as the T1 is unusable: {error}",)
+            return None, (f"{_WITHOUT_T1}, as the T1 is unusable: {error}",)
+        return t1.anatomy(), tuple(f"its T1: {flag}" for flag in t1.flags)
