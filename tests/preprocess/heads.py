@@ -77,3 +77,21 @@ def halved(scan, axis, side):
     along = voxel_positions(scan.grid)[axis]
     middle = np.average(along, weights=scan.values)
     return Volume(scan.values * (side * (along - middle) > 0), scan.affine)
+
+
+def topless(scan, height, filling):
+    """With nothing above a height in millimetres, but not zeros either."""
+    above = voxel_positions(scan.grid)[2] - height
+    tissue = np.median(scan.values[scan.values > scan.values.mean()])
+    noise = np.random.default_rng(0).rayleigh(0.08 * tissue, above.shape)
+    values = {
+        "offset": np.where(above > 0, 0, scan.values) + 1,
+        "noise": np.where(above > 0, noise, scan.values),
+        "fade": scan.values / (1 + np.exp(above / 3)),
+    }
+    return Volume(values[filling], scan.affine)
+
+
+def crown_mm(result):
+    brain = result.anatomy.brain
+    return voxel_positions(brain.grid)[2][brain.values].max()

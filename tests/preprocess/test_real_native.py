@@ -5,6 +5,8 @@ from functools import cache
 import numpy as np
 import pytest
 
+from neurofuse.errors import UnusableScan
+from neurofuse.io.dicom import convert_dicom
 from neurofuse.io.images import open_image
 from neurofuse.preprocess.coregistration import coregister
 from neurofuse.preprocess.volume import Volume, volumes_of
@@ -66,3 +68,11 @@ def test_a_real_run_gives_like_signals_with_and_without_its_t1(real_data, tmp_pa
         assert any("RepetitionTimeExcitation says 2" in flag for flag in result.flags)
         series.append(found.series.T)
     assert np.median([np.corrcoef(pair)[0, 1] for pair in zip(*series, strict=True)]) > 0.8
+
+
+def test_an_m0_of_little_contrast_is_flagged_and_is_excluded_only_if_turned(real_data, tmp_path):
+    (m0,) = volumes_of(open_image(convert_dicom(real_data / "dicom", None, tmp_path)["path"]))
+    assert ["weak tissue match" in flag for flag in coregister(m0, None)[2]] == [True]
+    for axes in (0, 1), (0, 2), (1, 2):
+        with pytest.raises(UnusableScan, match="header's orientation"):
+            coregister(Volume(np.flip(m0.values, axes), m0.affine), None)

@@ -41,8 +41,14 @@ def test_a_far_turned_and_biased_head_is_found_from_another_start():
     scan = heads.biased(heads.scanned(COLIN.head.values))
     result = preprocess_t1(heads.moved(scan, shift=(40, 0, 0), degrees=(0, 0, 75)))
     assert result.quality["registration_starts"] > 1
+    assert result.flags == ()
     assert result.quality["bias_ratio"] > 1.7
     assert heads.median_change(result, heads.plain_result()) < 0.02
+
+
+def test_a_head_that_needed_many_starts_is_flagged():
+    result = preprocess_t1(heads.moved(heads.scanned(COLIN.head.values), degrees=(0, 0, -80)))
+    assert ["starts" in flag for flag in result.flags] == [True]
 
 
 def test_atrophy_survives_registration():
@@ -85,3 +91,10 @@ def test_atrophy_survives_registration():
 def test_what_is_no_whole_t1_is_excluded(spoil, reason):
     with pytest.raises(UnusableScan, match=reason):
         preprocess_t1(spoil(heads.scanned(COLIN.head.values)))
+
+
+@pytest.mark.parametrize("filling", ["offset", "noise", "fade"])
+def test_a_missing_crown_need_not_be_zero(filling):
+    height = heads.crown_mm(heads.plain_result()) - 35
+    with pytest.raises(UnusableScan, match="part of the head is missing"):
+        preprocess_t1(heads.topless(heads.scanned(COLIN.head.values), height, filling))

@@ -90,3 +90,10 @@ def test_a_t2_like_head_is_excluded(old_head):
 def test_half_a_head_is_excluded(old_head, axis, side):
     with pytest.raises(UnusableScan, match="missing"):
         preprocess_t1(heads.halved(old_head[0], axis, side))
+
+
+@pytest.mark.parametrize("filling", ["offset", "noise", "fade"])
+def test_a_small_gap_that_is_not_zero_is_flagged(old_head, filling):
+    scan, baseline = old_head
+    result = preprocess_t1(heads.topless(scan, heads.crown_mm(baseline) - 15, filling))
+    assert any("of the brain is missing" in flag for flag in result.flags)

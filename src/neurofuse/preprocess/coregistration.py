@@ -34,8 +34,10 @@ _LIFTS_MM, _NODS_RADIANS = (0, -30, 30), (0, -0.4, 0.4)
 _NEAR_BRAIN, _DEEP_IN_BRAIN = 0.02, 0.85
 _FEWEST_POINTS = 300
 
-# Ovals and turned heads reach a match of about 0.2, and sound placements 0.33 and more.
+# Ovals and turned heads reach a match of about 0.2, and most sound placements 0.33 and more.
 _LEAST_MATCH, _GOOD_MATCH, _CERTAIN_MATCH = 0.25, 0.32, 0.5
+# An M0 has little contrast between tissues, so less will do where all the rest fits closely.
+_LEAST_MATCH_IF_CLOSE, _CLOSELY_EXPLAINED = 0.2, 0.85
 _LEAST_EXPLAINED = 0.2
 _LEAST_IN_VIEW = 0.25
 # Below these, an affine fit strays by several millimetres more than it usually does.
@@ -206,7 +208,8 @@ def _fault(quality: dict[str, float]) -> str | None:
         return f"the scan covers only {quality['brain_in_view']:.0%} of the brain"
     if quality["variance_explained"] < _LEAST_EXPLAINED:
         return f"the anatomy explains only {max(0, quality['variance_explained']):.0%} of the scan"
-    if quality["tissue_match"] < _LEAST_MATCH:
+    close = quality["variance_explained"] >= _CLOSELY_EXPLAINED
+    if quality["tissue_match"] < (_LEAST_MATCH_IF_CLOSE if close else _LEAST_MATCH):
         return f"the scan does not follow the brain's tissues (r = {quality['tissue_match']:.2f})"
     if (
         not _PLAUSIBLE_SIZE[0]

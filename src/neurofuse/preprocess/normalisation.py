@@ -38,7 +38,11 @@ _REACH_MM = 8
 """How far outside the brain the images are compared: the skull counts, the face does not."""
 _WHOLE = "A T1 must hold all of it."
 _BLANK_MM = 14
-"""Zeros in a block as wide as this are no skull and no sulcus, but missing data."""
+"""Darkness in a block as wide as this is no skull and no sulcus, but missing data."""
+_DARK = 0.3
+"""As a share of the brain's median brightness."""
+_LEAST_DARK_SHARE = 0.002
+"""Of the brain. In sound scans, air reaches less than half as much of it."""
 
 
 @dataclass(frozen=True)
@@ -61,13 +65,17 @@ def normalise(head: Volume) -> Normalisation:
     matrix, starts = _best_affine(head, coarse)
     stripped = _lacks_scalp(head, matrix)
     affine = Placement(matrix)
-    present = _present(head)
+    present = _present(head, affine)
+    head = Volume(head.values * present.values, head.affine)  # Noise in a gap is no tissue.
     # Before the warp, which would stretch what is left over what is missing.
-    coverage = float(_seen(present, affine)[brain_depth() > _CORE_DEPTH_MM].mean())
+    held = _seen(present, affine)
+    coverage = float(held[brain_depth() > _CORE_DEPTH_MM].mean())
     if coverage < _LEAST_COVERAGE:
         raise UnusableScan(
             f"part of the head is missing: the scan holds {coverage:.0%} of the brain. {_WHOLE}"
         )
+    if not stripped:  # A thin gap at the surface is the easiest to stretch over.
+        coverage = min(coverage, float(held[brain_depth() > 0].mean()))
     # Even local correlation is swayed by bias: by 3% of the regional volumes under a strong one.
     for _ in range(2):
         positions = affine.to_scan(voxel_positions(GRID))
@@ -221,11 +229,23 @@ def _lacks_scalp(head: Volume, matrix: Array) -> bool:
     return bool(np.quantile(around, 0.9) < 0.1 * np.median(within))
 
 
-def _present(head: Volume) -> Volume:
-    """All but the wide blocks of zeros that reach the image's edge, as defacing leaves them."""
+def _present(head: Volume, affine: Placement) -> Volume:
+    """Where the scan has data. A gap may hold zeros, as defacing leaves, or noise, or fade out."""
+    brain, zero = brain_depth() > 0, head.values == 0
+    dark = head.values < _DARK * np.nanmedian(affine.pull(head, GRID).values[brain])
+    # By a majority of neighbours, as one bright speck of noise would break up a block.
+    dark = ndimage.uniform_filter(dark.astype(np.float32), 3) > 0.5
+    nonzero, bright = (_outside_blocks(blank, head) for blank in (zero, zero | dark))
+    lost = (_seen(nonzero, affine) & ~_seen(bright, affine))[brain].mean()
+    # Air is dark too, and its edge guides the warp. It is a gap only if it reaches the brain.
+    return bright if lost > _LEAST_DARK_SHARE else nonzero
+
+
+def _outside_blocks(blank: Array, head: Volume) -> Volume:
+    """All but the wide blocks of blank voxels that reach the image's edge."""
     width = 2 * np.ceil((_BLANK_MM / head.grid.voxel_mm - 1) / 2).astype(int) + 1
-    blank = ndimage.grey_opening(head.values == 0, tuple(width))
-    return Volume(ndimage.binary_fill_holes(~blank).astype(np.float32), head.affine)
+    blocks = ndimage.grey_opening(blank, tuple(width))
+    return Volume(ndimage.binary_fill_holes(~blocks).astype(np.float32), head.affine)
 
 
 def _seen(present: Volume, placement: Placement) -> Array:

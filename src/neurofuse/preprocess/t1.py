@@ -27,6 +27,8 @@ _FINEST_MM = 0.8
 _MARGIN_MM = 6
 _DOUBTFUL_MATCH, _DOUBTFUL_COVERAGE, _DOUBTFUL_CONTRAST = 0.8, 0.995, 2.5
 _COARSEST_MM = 2.5
+_MOST_STARTS = 3
+"""Sound scans need one, or a few if the head is far turned."""
 
 
 def preprocess_t1(scan: Volume) -> Preprocessed:
@@ -120,6 +122,9 @@ def _doubts(found: Normalisation, contrast: float, coarsest_mm: float) -> tuple[
     doubts = {
         f"a poor match to the template ({found.match:.2f}): look at the picture": (
             found.match < _DOUBTFUL_MATCH
+        ),
+        f"registration needed {found.starts} starts: look at the picture": (
+            found.starts > _MOST_STARTS
         ),
         f"{1 - found.coverage:.1%} of the brain is missing: totals and regions there are off": (
             found.coverage < _DOUBTFUL_COVERAGE
