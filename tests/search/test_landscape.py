@@ -9,7 +9,7 @@ from neurofuse.search.landscape import (
     surface,
 )
 from neurofuse.search.nested import fit, scale, select
-from tests.studies import chains_of, mean_auc, method_of, simulate, splits_of
+from tests.studies import chains_of, cross_validate, mean_auc, method_of, simulate, splits_of
 
 
 def grid_folds(method, data):
@@ -17,7 +17,7 @@ def grid_folds(method, data):
         steps = scale(chains_of(data), data, split)
         selection = select(method.selectors, True, data, split, steps)
         _, choices = fit(method, data, split, steps, selection)
-        scores = score_whole_grid(method, data, split, steps[0], selection)
+        scores = score_whole_grid(method, data, split, steps, selection)
         yield GridFold(data.labels[split.test], scores, [choice.merits for choice in choices])
 
 
@@ -43,3 +43,12 @@ def test_on_noise_the_best_grid_point_is_optimistic_and_the_nested_figure_is_not
     nested, optimistic = np.mean(figures, axis=0)
     assert nested == pytest.approx(0.5, abs=0.08)
     assert optimistic > nested + 0.08
+
+
+def test_a_grid_point_is_judged_at_the_tasks_operating_point():
+    data, aim = simulate(shift=0.6), {"sensitivity": 0.95}
+    grid = list(grid_folds(method_of("none-svm", operating_point=aim), data))
+    alone = cross_validate(method_of("none-svm", operating_point=aim, svm={"C": 1}), data)[0]
+    figures = per_candidate(grid, data.classes)
+    np.testing.assert_allclose(figures["specificity"][:, 1], alone.per_fold["specificity"])
+    assert figures["sensitivity"].mean() > 0.85 > figures["specificity"].mean()

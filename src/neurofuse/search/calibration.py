@@ -70,12 +70,12 @@ def _log_softmax(logits: Array) -> Array:
     return logits - np.logaddexp.reduce(logits, axis=0)
 
 
-def threshold_for(aim: Mapping[str, float], labels: Array, scores: Array) -> float:
+def threshold_for(aim: Mapping[str, float], labels: Array, scores: Array) -> Array:
     """The score above which new rows are expected to give this sensitivity or specificity.
 
     A new row falls below the k-th of n others with chance k / (n + 1): Weibull's quantile.
     """
     if "specificity" in aim:
-        return float(np.quantile(scores[labels == 0], aim["specificity"], method="weibull"))
-    lowest = np.quantile(scores[labels == 1], 1 - aim["sensitivity"], method="weibull")
-    return float(np.nextafter(lowest, -np.inf))
+        return np.quantile(scores[..., labels == 0], aim["specificity"], -1, method="weibull")
+    lowest = np.quantile(scores[..., labels == 1], 1 - aim["sensitivity"], -1, method="weibull")
+    return np.nextafter(lowest, -np.inf)

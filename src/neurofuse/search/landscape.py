@@ -7,8 +7,9 @@ from itertools import product
 import numpy as np
 
 from neurofuse.data import Array, Dataset
-from neurofuse.metrics import fold_metrics, typical_size
-from neurofuse.search.choice import Fold, best_candidate
+from neurofuse.metrics import fold_metrics
+from neurofuse.search.calibration import threshold_for
+from neurofuse.search.choice import best_candidate
 from neurofuse.search.method import Method
 from neurofuse.search.model import flat_point
 from neurofuse.search.nested import NestedSelection, scaled_fold
@@ -33,21 +34,33 @@ def flat_candidates(method: Method, modalities: Sequence[str]) -> list[Point]:
 
 
 def score_whole_grid(
-    method: Method, dataset: Dataset, split: Split, steps: FittedSteps, selection: NestedSelection
+    method: Method,
+    dataset: Dataset,
+    split: Split,
+    steps: Sequence[FittedSteps],
+    selection: NestedSelection,
 ) -> Array:
-    """Fit every candidate on the split's training rows, and score its test rows."""
+    """Fit every candidate on the split's training rows, and score its test rows.
+
+    Under an operating point, each candidate has its own threshold from the inner splits.
+    """
     (classifier,) = method.classifiers
-    fold = scaled_fold(dataset, split, steps, classifier.separates_modalities)
-    own_rows = Fold(fold.training, fold.training.blocks, fold.training.targets)
-    points, by_target = classifier.candidates(list(dataset.blocks)), []
-    for target, selections in enumerate(selection.outer):
-        multipliers = np.array([each.multipliers for each in selections])
-        scores = fold.score_grid(classifier, target, multipliers, points)
-        if len(selection.outer) > 1:
-            fitted = own_rows.score_grid(classifier, target, multipliers, points)
-            scores /= typical_size(own_rows.test_targets[target], fitted)[..., None]
-        by_target.append(scores.reshape(-1, len(split.test)))
-    return np.array(by_target)
+    points = classifier.candidates(list(dataset.blocks))
+
+    def scores_of(own: Split, fitted: FittedSteps, multipliers: Array) -> Array:
+        fold = scaled_fold(dataset, own, fitted, classifier.separates_modalities)
+        by_target = [
+            fold.relative_scores(classifier, *each, points) for each in enumerate(multipliers)
+        ]
+        return np.reshape(by_target, (len(multipliers), -1, len(own.test)))
+
+    outer = np.array([[each.multipliers for each in row] for row in selection.outer])
+    scores = scores_of(split, steps[0], outer)
+    if method.operating_point:
+        inner = np.dstack(list(map(scores_of, split.inner, steps[1:], selection.inner)))
+        labels = np.concatenate([dataset.labels[each.test] for each in split.inner])
+        scores -= threshold_for(method.operating_point, labels, inner)[..., None]
+    return scores
 
 
 def per_candidate(folds: Sequence[GridFold], classes: Sequence[str]) -> dict[str, Array]:

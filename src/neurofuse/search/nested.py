@@ -96,7 +96,7 @@ def fit(
         held_out.append(scores)
     labels, aim = dataset.labels[tested], method.operating_point
     calibration = calibrate(labels, np.array(held_out))
-    threshold = threshold_for(aim, labels, held_out[0]) if aim else 0.0
+    threshold = float(threshold_for(aim, labels, held_out[0])) if aim else 0.0
     return Model(list(dataset.blocks), steps[0], members, calibration, threshold), choices
 
 

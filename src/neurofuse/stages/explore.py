@@ -35,7 +35,7 @@ def run(
     grid = [
         GridFold(
             data.labels[split.test],
-            score_whole_grid(loaded, data, split, fitted[index][0], selected[index]),
+            score_whole_grid(loaded, data, split, fitted[index], selected[index]),
             [account["merits"] for account in outcomes[index]["targets"]],
         )
         for index, split in enumerate(task.splits)
