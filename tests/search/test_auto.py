@@ -6,8 +6,16 @@ from neurofuse.config.methods import MethodEntry, analyses_of
 from neurofuse.errors import UserError
 from neurofuse.search.account import account_of, mostly_kept
 from neurofuse.search.averaging import prior_shares, vote_shares
-from neurofuse.search.nested import fit, scale, select
-from tests.studies import chains_of, dataset_of, mean_auc, method_of, simulate, splits_of
+from neurofuse.search.nested import fit, fit_model, scale, select
+from tests.studies import (
+    chains_of,
+    dataset_of,
+    held_out_study,
+    mean_auc,
+    method_of,
+    simulate,
+    splits_of,
+)
 
 
 def account(data, **grids):
@@ -53,6 +61,19 @@ def test_a_boundary_that_no_line_follows_goes_to_the_nonlinear_members():
     assert told["parameters"]["share_mksvm_rbf"] + told["parameters"]["share_rf"] > 0.99
     assert np.isnan(model.coefficients).any()
     assert np.isfinite(told["weights"]).all()
+
+
+def test_a_middle_class_that_no_score_singles_out_does_not_blur_the_predictions():
+    right = []
+    for seed in range(4):
+        data, split = held_out_study(seed, (40, 40, 40), (40, 40), shift=0)
+        for block in data.blocks.values():
+            block.values[:, :6] += 0.5 * data.labels[:, None]
+        model = fit_model(method_of("auto"), chains_of(data), data, split)
+        test = data.rows(split.test)
+        right.append(model.score(test.blocks).argmax(axis=0) == test.labels)
+    # The true model is right 74% of the time.
+    assert np.mean(right) > 0.62
 
 
 def test_with_the_linear_kernel_alone_it_holds_no_rows():

@@ -25,9 +25,11 @@ def test_two_classes_match_a_logistic_regression_on_platts_targets():
 def test_several_classes_recover_the_true_probabilities():
     rng = np.random.default_rng(0)
     scores = rng.normal(size=(3, 20_000))
-    truth = softmax(1.5 * scores + np.array([[0], [1], [-1]]), axis=0)
+    truth = softmax(np.array([[1.5], [0], [3]]) * scores + np.array([[0], [1], [-1]]), axis=0)
     labels = (rng.random(20_000) > truth.cumsum(axis=0)).sum(axis=0)
-    np.testing.assert_allclose(calibrate(labels, scores).probability(scores), truth, atol=0.03)
+    calibration = calibrate(labels, scores)
+    np.testing.assert_allclose(calibration.slope, [1.5, 0, 3], atol=0.1)
+    assert np.abs(calibration.probability(scores) - truth).mean() < 0.005
 
 
 @pytest.mark.parametrize("slope", [-1, 0])
@@ -45,7 +47,7 @@ def test_probabilities_sum_to_one_and_never_fall_as_the_score_rises(classes, shi
     scores = np.random.default_rng(0).normal(own * shift) * unit
     calibration = calibrate(labels, scores)
     p = calibration.probability(scores)
-    assert calibration.slope >= 0
+    assert (calibration.slope >= 0).all()
     assert ((p >= 0) & (p <= 1)).all()
     if classes > 2:
         np.testing.assert_allclose(p.sum(axis=0), 1)

@@ -14,6 +14,7 @@ from neurofuse.settings import Point
 _LAG = 0.7
 # A vote below this part of the largest is not worth a fit.
 _NEGLIGIBLE = 0.02
+_LEAST_TRUST = 0.05
 
 
 def average_best(
@@ -44,11 +45,14 @@ def average_best(
     voted, unbiased = shares @ scores, np.empty(len(y))
     for own in (fold_of == k for k in range(len(folds))):
         unbiased[own] = vote_shares(y[~own], scores[:, ~own], prior) @ scores[:, own]
+    # Of several classes, one that is hard to tell from the rest must not outshout the others.
+    several = len(folds[0].test_targets) > 1
+    trust = max(float(correlation(y, unbiased)), _LEAST_TRUST) if several else 1
     picks = [
-        Pick(*candidates[k], shares[k], shares[k] / sizes[k], centres[k])
+        Pick(*candidates[k], shares[k], trust * shares[k] / sizes[k], centres[k])
         for k in np.flatnonzero(shares)
     ]
-    by_fold = [voted[fold_of == k] for k in range(len(folds))]
+    by_fold = [trust * voted[fold_of == k] for k in range(len(folds))]
     value = np.mean(list(map(CRITERIA[method.criterion], truths, by_fold)))
     optimism = correlation(y, voted) - correlation(y, unbiased)
     return Choice(picks, by_fold, float(value), float(optimism))

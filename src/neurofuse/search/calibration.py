@@ -9,40 +9,44 @@ from neurofuse.data import Array
 
 _MOST_STEPS = 100
 _LEAST_GAIN = 1e-10
+_RIDGE = 1e-6
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """A softmax of slope * score + each class's intercept. Of two classes, it is Platt's."""
+    """A softmax of each class's slope * score + intercept. Of two classes, it is Platt's."""
 
-    slope: float
+    slope: Array
+    """By target."""
     intercepts: Array
+    """By class."""
 
     def probability(self, scores: Array) -> Array:
         """By target and row, as the scores are."""
-        logits = self.slope * _by_class(scores) + self.intercepts[:, None]
+        logits = _by_class((self.slope * scores.T).T) + self.intercepts[:, None]
         return np.exp(_log_softmax(logits))[-len(scores) :]
 
 
 def calibrate(labels: Array, scores: Array) -> Calibration:
-    """Maximum likelihood with Platt's smoothed targets. The slope is never negative."""
-    size = float(np.sqrt(np.mean(scores**2))) or 1.0
-    x = _by_class(scores) / size
+    """Maximum likelihood with Platt's smoothed targets. No slope is negative."""
+    sizes = np.sqrt(np.mean(scores**2, axis=1))
+    sizes[sizes == 0] = 1
+    x = _by_class(scores / sizes[:, None])
     n_classes = len(x)
     doubt = 1 / (np.bincount(labels)[labels] + 2)
     own = labels == np.arange(n_classes)[:, None]
     targets = np.where(own, 1 - doubt, doubt / (n_classes - 1))
-    priors = np.log(targets.mean(axis=1))
-    # By class, row and parameter: the slope, then the intercepts.
-    design = np.dstack([x, np.repeat(np.eye(n_classes)[:, None], len(labels), axis=1)])
-    slope, *intercepts = _likeliest(design, targets, np.append(0, priors))
-    if slope <= 0:
-        return Calibration(0.0, priors)
-    return Calibration(float(slope / size), np.array(intercepts))
+    # By class, row and parameter: each class's slope, then each one's intercept.
+    ones = np.repeat(np.eye(n_classes)[:, None], len(labels), axis=1)
+    design = np.dstack([ones * x[..., None], ones])
+    start = np.append(np.zeros(n_classes), np.log(targets.mean(axis=1)))
+    while (slopes := (best := _likeliest(design, targets, start))[:n_classes]).min() < 0:
+        design[..., slopes.argmin()] = 0
+    return Calibration(slopes[-len(scores) :] / sizes, best[n_classes:])
 
 
 def _likeliest(design: Array, targets: Array, at: Array) -> Array:
-    """Newton's method. Only differences of intercepts matter, so the Hessian is singular."""
+    """Newton's method. A parameter without effect stays where it starts."""
 
     def loss(parameters: Array) -> float:
         return -float(np.vdot(targets, _log_softmax(design @ parameters)))
@@ -53,7 +57,7 @@ def _likeliest(design: Array, targets: Array, at: Array) -> Array:
         centred = design - (p * design).sum(axis=0)
         gradient = -np.tensordot(targets, centred, 2)
         hessian = np.tensordot(p * centred, centred, ([0, 1], [0, 1]))
-        step = np.linalg.lstsq(hessian + 1e-9 * np.eye(len(at)), gradient)[0]
+        step = np.linalg.solve(hessian + _RIDGE * np.eye(len(at)), gradient)
         while (gain := gradient @ step) > _LEAST_GAIN and (lower := loss(at - step)) >= value:
             step = step / 2
         if not gain > _LEAST_GAIN:

@@ -40,10 +40,7 @@ def run(
                 "rows": split.test,
                 "scores": scores,
                 "probabilities": model.probability(scores),
-                "shared": {
-                    "threshold": model.threshold,
-                    "calibration_slope": model.calibration.slope,
-                },
+                "threshold": model.threshold,
                 "columns": _columns(model, data),
                 "targets": [
                     account_of(loaded, members, choice, training)

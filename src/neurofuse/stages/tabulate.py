@@ -32,7 +32,7 @@ def run(
     chosen = [
         dict(zip(("repeat", "fold", "class"), key, strict=True))
         | account["parameters"]
-        | outcome["shared"]
+        | {"threshold": outcome["threshold"]}
         for key, account, outcome in _fits(data, outcomes)
     ]
     write_records(parameters, chosen)
