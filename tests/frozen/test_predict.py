@@ -46,9 +46,10 @@ def test_one_person_alone_and_in_python_gets_the_score_of_the_batch(stored):
     snps = pd.read_csv(stored / "people/snps.raw", sep=" ", index_col="IID")
     tables = {name: read(features / f"{name}.tsv").iloc[:, ::-1] for name in ("gm", "fdg", "csf")}
     tables["snp"] = snps.rename(columns=lambda name: name.partition("_")[0])
-    tables["csf"] = read(stored / "people/csf.tsv")
-    scores = load(stored / "model").predict(tables, read(stored / "people/people.tsv"))
-    np.testing.assert_allclose(scores[figures], alone[figures], atol=1e-12)
+    for csf in tables["csf"], read(stored / "people/csf.tsv"):
+        people = read(stored / "people/people.tsv")
+        scores = load(stored / "model").predict(tables | {"csf": csf}, people)
+        np.testing.assert_allclose(scores[figures], alone[figures], atol=1e-12)
 
 
 def test_nobody_vanishes_when_scans_fail(stored):
@@ -81,6 +82,26 @@ def test_a_gap_in_a_table_is_imputed_alone_as_in_a_batch(stored):
     keep_rows(stored / "people/people.tsv", "new-01")
     assert predict(stored).score.item() == pytest.approx(batch.score, abs=1e-12)
     assert "stands in for 1 of 4 features (tau)" in batch["flags"]
+
+
+def test_python_and_the_command_agree_on_an_empty_category(stored):
+    only(stored, "csf")
+    table = read(stored / "people/csf.tsv")
+    table.loc["new-01", "apoe"] = None
+    table.to_csv(stored / "people/csf.tsv", sep="\t")
+    scores = load(stored / "model").predict({"csf": table}, read(stored / "people/people.tsv"))
+    np.testing.assert_allclose(scores.score, predict(stored).score, atol=1e-12)
+
+
+def test_a_category_counts_once_among_the_gaps(stored):
+    table, people = (read(stored / "people" / name) for name in ("csf.tsv", "people.tsv"))
+    table.loc[["new-00", "new-01"], "apoe"] = None
+    table.loc[["new-01", "new-02"], "tau"] = np.nan
+    table.loc["new-02", "abeta"] = np.nan
+    scores = load(stored / "model").predict({"csf": table}, people)
+    assert scores.score.notna().tolist() == [True, False, False]
+    assert "stands in for 2 of 4 features (apoe=e3, apoe=e4)" in scores["flags"]["new-00"]
+    assert "csf: lacks 2 of 4 features (tau, abeta)" in scores.reason["new-02"]
 
 
 def test_genotypes_are_turned_to_the_counted_allele_and_another_strand_is_refused(stored):

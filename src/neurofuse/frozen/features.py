@@ -29,7 +29,8 @@ class Features:
     def of(cls, block: Block, used: Array, persons: Array) -> "Features":
         present = block.present
         values = as_floats(block.columns(used).values[present])
-        most_missing = max(_TOLERATED_GAPS, float(np.isnan(values).mean(axis=1).max()))
+        gaps = missing_shares(np.isnan(values), block.features[used])
+        most_missing = max(_TOLERATED_GAPS, float(gaps.max()))
         typical = Typical.of(values, persons[present])
         are_calls = bool(block.values.dtype == np.int8)
         return cls(block.features, block.unit, are_calls, used, most_missing, typical)
@@ -42,7 +43,7 @@ class Features:
         return [
             name
             for name in self.names.tolist()
-            if not any(_is_level(name, each) for each in categories)
+            if not any(is_level(name, each) for each in categories)
         ]
 
     def matched(self, block: Block, ids: Sequence[str], categories: Sequence[str]) -> Block:
@@ -72,7 +73,13 @@ def as_floats(values: Array) -> Array:
     return np.where(values == NO_CALL, np.nan, values) if values.dtype == np.int8 else values
 
 
-def _is_level(feature: str, category: str) -> bool:
+def missing_shares(missing: Array, names: Array) -> Array:
+    """By row. All the levels of a category count as one feature."""
+    columns = np.unique([name.partition("=")[0] for name in names.tolist()], return_index=True)[1]
+    return missing[:, columns].mean(axis=1)
+
+
+def is_level(feature: str, category: str) -> bool:
     return spelling_key(feature).startswith(f"{spelling_key(category)}=")
 
 
@@ -80,9 +87,9 @@ def _fill_levels(
     values: Array, names: Sequence[str], block: Block, ids: Sequence[str], category: str
 ) -> None:
     """Someone with one level of a category has 0 for the others, which their table may lack."""
-    levels = {spelling_key(name): at for at, name in enumerate(names) if _is_level(name, category)}
+    levels = {spelling_key(name): at for at, name in enumerate(names) if is_level(name, category)}
     for at, name in enumerate(block.features.tolist()):
-        if not _is_level(name, category):
+        if not is_level(name, category):
             continue
         rows = np.flatnonzero(block.values[:, at] == 1)
         own = levels.get(spelling_key(name))
@@ -90,7 +97,7 @@ def _fill_levels(
             known = listing(names[each][len(category) + 1 :] for each in levels.values())
             raise UserError(
                 f"'{category}' is '{name[len(category) + 1 :]}' for "
-                f"{listing((ids[row] for row in rows), 3)}, which the model never saw. "
+                f"{listing((ids[row] for row in rows.tolist()), 3)}, which the model never saw. "
                 f"Write it as one of: {known}. If it is none of them, leave it empty."
             )
         columns = np.array(list(levels.values()), int)

@@ -1,6 +1,6 @@
 """Scoring pandas tables of features."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,7 @@ import pandas as pd
 from neurofuse.cohort.variables import Variables
 from neurofuse.data import NO_CALL, Array, Block
 from neurofuse.errors import UserError, listing, suggestion
+from neurofuse.frozen.features import is_level
 from neurofuse.frozen.scoring import FrozenModel, Measured, Newcomers
 from neurofuse.io.cells import is_missing, spelling_key
 
@@ -25,7 +26,8 @@ def predict_frames(
         raise UserError(f"the model needs a table for {listing(lacking)}.")
     frames = {m: _Frame(tables[m], f"the table of {m}") for m in needed if m in tables}
     people = _Frame(pd.DataFrame() if participants is None else participants, "`participants`")
-    ids = list(dict.fromkeys(i for frame in (*frames.values(), people) for i in frame.ids))
+    # The result is indexed by the user's own keys, which may be numbers.
+    ids = {i: k for f in (*frames.values(), people) for i, k in zip(f.ids, f.keys, strict=True)}
     confounds: Variables = {
         name: dict(
             zip(people.ids, people.text(name) if levels else people.numbers(name), strict=True)
@@ -36,7 +38,7 @@ def predict_frames(
     sites = dict(zip(people.ids, people.text(column), strict=True)) if column else {}
     measured = {m: _measured(frozen, m, frame, people) for m, frame in frames.items()}
     records = frozen.records(Newcomers({i: sites.get(i, "") for i in ids}, measured, confounds))
-    scores = pd.DataFrame(records, columns=frozen.columns).set_index(_ID)
+    scores = pd.DataFrame(records, columns=frozen.columns).set_index(_ID).rename(index=ids)
     scores[["flags", "reason"]] = scores[["flags", "reason"]].astype(object).fillna("")
     return scores.astype({"unlike_training": "boolean"})
 
@@ -49,7 +51,8 @@ class _Frame:
             raise UserError(f"{title} must be a pandas DataFrame with named columns.")
         self._table, self._title = table, title
         self._loose = {spelling_key(str(name)): name for name in table.columns}
-        self.ids = self.text(_ID) if self.has(_ID) else [str(id_) for id_ in table.index]
+        self.keys = list(self._column(_ID) if self.has(_ID) else table.index)
+        self.ids = [str(key).strip() for key in self.keys]
         for names in pd.Index(self.ids), table.columns:
             if names.has_duplicates:
                 raise UserError(f"{title} lists {listing(names[names.duplicated()])} twice.")
@@ -68,6 +71,17 @@ class _Frame:
             raise UserError(f"{self._title}: '{name}' holds {listing(bad, 3)}, which is no number.")
         return numbers
 
+    def levels(self, category: str) -> dict[str, Array]:
+        """From a column of text, or from a column per level as in features/."""
+        own = [name for name in map(str, self._table) if is_level(name, category)]
+        if own and not self.has(category):
+            return {name: self.numbers(name) for name in own}
+        cells = np.array(self.text(category), str)
+        return {
+            f"{category}={level}": np.where(cells == "", np.nan, cells == level)
+            for level in set(cells) - {""}
+        }
+
     def _column(self, name: str) -> pd.Series:
         if not self.has(name):
             hint = suggestion(name, list(map(str, self._table))) if self._loose else "Give it."
@@ -77,15 +91,12 @@ class _Frame:
 
 def _measured(frozen: FrozenModel, modality: str, frame: _Frame, people: _Frame) -> Measured:
     features, recipe = frozen.features[modality], frozen.manifest.recipes[modality]
-    # A category is either one column of text, or a column per level as in features/.
-    as_text: Sequence[str] = [category for category in recipe.categories if frame.has(category)]
-    names = features.columns(as_text)
+    names = features.columns(recipe.categories)
     if features.are_calls:
         names = list(filter(frame.has, features.names[features.used].tolist()))
     columns = {name: frame.numbers(name) for name in names}
-    for category in as_text:
-        cells = np.array(frame.text(category), str)
-        columns |= {f"{category}={level}": cells == level for level in set(cells) - {""}}
+    for category in recipe.categories:
+        columns |= frame.levels(category)
     values = np.array(list(columns.values()), float).reshape(len(columns), len(frame.ids)).T
     if features.are_calls:
         values[values == NO_CALL] = np.nan

@@ -12,7 +12,7 @@ from neurofuse.data import Array, Block
 from neurofuse.errors import UserError, collecting, listing
 from neurofuse.frozen.confounds import Remarks, coded_confounds, known_sites
 from neurofuse.frozen.drivers import drivers
-from neurofuse.frozen.features import Features, as_floats
+from neurofuse.frozen.features import Features, as_floats, missing_shares
 from neurofuse.frozen.manifest import Manifest
 from neurofuse.frozen.typical import Typical
 from neurofuse.io.artifacts import Record
@@ -117,6 +117,7 @@ class FrozenModel:
         given = given or Measured([], Block(np.empty((0, 0)), np.array([], str)))
         block = features.matched(given.block, given.ids, recipe.categories)
         missing = np.isnan(as_floats(block.columns(features.used).values))
+        shares = missing_shares(missing, features.names[features.used])
         row_of, rows = {id_: row for row, id_ in enumerate(given.ids)}, []
         for id_ in ids:
             row, lacking = row_of.get(id_, -1), ""
@@ -125,7 +126,7 @@ class FrozenModel:
                 lacking = f"{missing[row].sum()} of {len(features.used)} features ({names})"
             if row < 0:
                 gaps[id_].append(f"{modality}: {given.reasons.get(id_, 'not given')}")
-            elif missing[row].mean() > features.most_missing:
+            elif shares[row] > features.most_missing:
                 gaps[id_].append(f"{modality}: lacks {lacking}")
                 row = -1
             else:
