@@ -26,7 +26,7 @@ from sklearn.svm import LinearSVC
 from benchmarks.harness import best_time
 from neurofuse.io.artifacts import read_json, write_json
 from neurofuse.search.nested import fit_model
-from tests.studies import chains_of, dataset_of, method_of, splits_of
+from tests.studies import chains_of, dataset_of, method_of, simulate, splits_of
 
 DATA = os.environ.get("NEUROFUSE_TEST_DATA")
 MARKERS = ["tau", "p_tau", "Ab_42"]
@@ -218,9 +218,17 @@ def auto_auc(data, splits):
     return np.mean(aucs)
 
 
+def print_costs():
+    print("| People | Columns | Seconds per fold |")
+    for people, widths in (100, [90] * 5), (1000, [90] * 5), (5000, [90] * 2), (400, [90, 10_000]):
+        data = simulate(0, (people // 2,) * 2, widths, 8, 0.3)
+        seconds, _ = best_time(partial(auto_auc, data, splits_of(data, 10, 1, 5)[:1]), 1)
+        print(f"| {people:,} | {widths} | {seconds:.1f} |", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser()
-    parser.add_argument("cohorts", nargs="*", default=COHORTS)
+    parser.add_argument("cohorts", nargs="*", default=list(COHORTS))
     parser.add_argument("--cache", type=Path, help="where the peers' figures are kept")
     arguments = parser.parse_args()
     auto_auc(*study("digits, odd"))  # Loads the compiled solvers.
@@ -231,6 +239,8 @@ def main():
         aucs = " | ".join(f"{figure:.3f}" for figure in (*rivals, ours))
         lead, each = ours - max(rivals), seconds / len(splits)
         print(f"| {name} | {len(data.ids):,} | {aucs} | {lead:+.3f} | {each:.1f} |", flush=True)
+    if arguments.cohorts == list(COHORTS):
+        print_costs()
 
 
 if __name__ == "__main__":
