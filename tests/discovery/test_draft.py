@@ -36,3 +36,10 @@ def test_a_table_of_visits_is_matched_to_sessions(tmp_path):
     touch(tmp_path, *(f"{sub}/{ses}/anat/{sub}_{ses}_T1w.nii" for sub, ses in visits))
     *_, survey = drafted(tmp_path, "\n".join(["subject,session", *map(",".join, visits)]))
     assert len(survey.present["t1w"]) == 6
+
+
+def test_auto_is_the_first_method_of_the_template_and_of_a_draft(tmp_path):
+    template, _ = drafted_config(tmp_path, tmp_path)
+    touch(tmp_path, "mri/mwp1a.nii")
+    draft, *_ = drafted(tmp_path, "id\na\n")
+    assert [yaml.safe_load(text)["methods"][0] for text in (template, draft)] == ["auto", "auto"]
