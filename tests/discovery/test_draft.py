@@ -40,6 +40,6 @@ def test_a_table_of_visits_is_matched_to_sessions(tmp_path):
 
 def test_auto_is_the_first_method_of_the_template_and_of_a_draft(tmp_path):
     template, _ = drafted_config(tmp_path, tmp_path)
-    touch(tmp_path, "mri/mwp1a.nii")
-    draft, *_ = drafted(tmp_path, "id\na\n")
+    touch(tmp_path, *(f"mri/mwp1s{number}.nii" for number in (1, 2, 3)))
+    draft, *_ = drafted(tmp_path, "id,age\ns1,70\ns2,71\ns3,72\n")
     assert [yaml.safe_load(text)["methods"][0] for text in (template, draft)] == ["auto", "auto"]
