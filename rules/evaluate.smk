@@ -68,7 +68,7 @@ rule evaluate_cohort:
         PLAN.own("method", *rules.tabulate_method.output),
         PLAN.own("explored_method", *rules.explore_grid.output),
     output:
-        "{cohort}/metrics.tsv",
+        report("{cohort}/metrics.tsv", category="{cohort}"),
         "{cohort}/fold_metrics.tsv",
         "{cohort}/confusion.tsv",
         "{cohort}/roc.tsv",
@@ -111,6 +111,7 @@ rule evaluate:
         PLAN.every("explored_method", *rules.explore_grid.output),
         PLAN.every("permutation_part", *rules.permute_labels.output),
         PLAN.every("cohort", *rules.judge_significance.output),
+        PLAN.every("task", *rules.explain_features.output, *rules.paint_maps.output),
         PLAN.every("drawn_method", *rules.draw_similarity.output),
         PLAN.every("cohort", *rules.describe_people.output, *rules.rank_features.output),
         PLAN.every("cohort", *rules.evaluate_cohort.output, *rules.record_provenance.output),

@@ -14,6 +14,8 @@ ABSENCE = "absence"
 """The Block that says which modalities each person lacks, where a task keeps such people."""
 COVARIATES = "covariates"
 """The Block of age, site and the like, which only the baseline of that name sees."""
+QC_COLUMNS = ("participant_id", "status", "reason", "flags")
+"""In a table under qc/, the quality figures follow these."""
 
 NO_CALL = -127
 """A missing value in int8 genotypes, which cannot hold NaN."""

@@ -17,6 +17,7 @@ _DEFINING_KEYS = ("measure", "reference", "values", "window_s", "densities", "we
 def look_at_pool(pool: Survey, cohorts: Mapping[str, Survey], problems: list[str]) -> None:
     sources = [cohorts[name] for name in pool.settings.pool or ()]
     for modality in pool.settings.modalities:
+        pool.atlases[modality] = sources[0].atlas(modality)
         if all(modality in source.present for source in sources):
             own = ((s.name, id_) for s in sources for id_ in s.present[modality])
             pool.present[modality] = {pooled_id(*pair) for pair in own}

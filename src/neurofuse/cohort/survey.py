@@ -53,6 +53,9 @@ class Survey:
     facts: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
     """The participants' columns that a modality needs, by modality, id and role."""
 
+    atlases: dict[str, AtlasChoice] = field(default_factory=dict)
+    """By modality, for a pool: its first cohort's."""
+
     @cached_property
     def ids(self) -> list[str]:
         return [person.id for person in self.people.included]
@@ -69,7 +72,8 @@ class Survey:
         }
 
     def atlas(self, modality: str) -> AtlasChoice:
-        return getattr(self.settings.all_kinds[modality], "atlas", None) or self.settings.atlas
+        own = getattr(self.settings.all_kinds[modality], "atlas", None)
+        return self.atlases.get(modality) or own or self.settings.atlas
 
     def input_files(self) -> list[Path]:
         cohort, base = self.settings, self.base

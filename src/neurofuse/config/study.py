@@ -79,6 +79,7 @@ class Shared(Settings):
     top: Count = 15
     missing_modalities: Literal["drop", "keep"] = "drop"
     derivatives: bool = False
+    anonymous_report: bool = False
 
 
 class Cohort(Shared):

@@ -1,12 +1,13 @@
 """Signs in a task's data that its figures may be inflated. They warn, and change no number."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from neurofuse.data import ABSENCE, COVARIATES, Array, Block, Dataset
+from neurofuse.data import ABSENCE, COVARIATES, QC_COLUMNS, Array, Block, Dataset
 from neurofuse.errors import listing
 from neurofuse.evaluation.outliers import copies
 from neurofuse.io.artifacts import Record
@@ -19,7 +20,6 @@ _LOOK_ALIKE_DISTANCE = 0.2
 _ROWS_AT_ONCE = 1000
 _UNEQUAL_GAPS_P = 0.001
 _UNEQUAL_SHARES = 0.1
-_FIRST_QUALITY_COLUMN = 4
 
 
 def pitfalls(dataset: Dataset) -> Iterator[tuple[str, str]]:
@@ -48,6 +48,11 @@ def pitfalls(dataset: Dataset) -> Iterator[tuple[str, str]]:
             )
 
 
+def without_ids(warning: str) -> str:
+    """No other warning names a participant."""
+    return re.sub(r"These (look like scans of one person): .*\. If so", r"Some \1. If so", warning)
+
+
 def one_class_sites(sites: Sequence[str], classes: Sequence[str]) -> Iterator[str]:
     held: dict[str, set[str]] = {}
     for site, name in zip(sites, classes, strict=True):
@@ -61,7 +66,7 @@ def mixed_treatments(qc: Sequence[Record], class_of: Mapping[str, str]) -> Itera
     """Text among the quality figures says how a scan was treated, such as its route."""
     rows = [row for row in qc if row["participant_id"] in class_of and row["status"] == "ok"]
     classes = sorted({class_of[row["participant_id"]] for row in rows})
-    for column in list(qc[0])[_FIRST_QUALITY_COLUMN:]:
+    for column in list(qc[0])[len(QC_COLUMNS) :]:
         levels = sorted({row[column] for row in rows})
         if len(levels) < 2 or not all(level[:1].isalpha() and level != "inf" for level in levels):
             continue

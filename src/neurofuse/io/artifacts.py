@@ -74,13 +74,17 @@ def _cell(value: object) -> str:
 
 def read_records(path: Path, numeric: Iterable[str] = ()) -> list[Record]:
     """A table that `write_tsv` wrote: the named columns as floats, the others as text."""
-    with path.open(encoding="utf-8", newline="") as file:
-        header, *rows = ([_text(cell) for cell in row] for row in csv.reader(file, delimiter="\t"))
+    return list(stream_records(path, numeric))
+
+
+def stream_records(path: Path, numeric: Iterable[str] = ()) -> Iterator[Record]:
     numbers = set(numeric)
-    return [
-        {k: float(v or "nan") if k in numbers else v for k, v in zip(header, row, strict=True)}
-        for row in rows
-    ]
+    with path.open(encoding="utf-8", newline="") as file:
+        rows = ([_text(cell) for cell in row] for row in csv.reader(file, delimiter="\t"))
+        header = next(rows)
+        for row in rows:
+            cells = zip(header, row, strict=True)
+            yield {key: float(cell or "nan") if key in numbers else cell for key, cell in cells}
 
 
 def _text(cell: str) -> str:

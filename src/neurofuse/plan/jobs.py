@@ -3,12 +3,11 @@
 import platform
 from importlib.metadata import version
 
-from neurofuse.io.fingerprints import content_digest
-from neurofuse.paths import PACKAGE
 from neurofuse.plan.evaluation_jobs import EvaluationJobs
 from neurofuse.plan.job_text import code_of, job_text
 from neurofuse.plan.model_jobs import ModelJobs
 from neurofuse.plan.permutation_jobs import PermutationJobs
+from neurofuse.plan.report_jobs import ReportJobs
 from neurofuse.plan.search_jobs import SearchJobs
 
 _PACKAGES = (
@@ -26,7 +25,7 @@ _PACKAGES = (
 )
 
 
-class CohortJobs(SearchJobs, EvaluationJobs, PermutationJobs, ModelJobs):
+class CohortJobs(SearchJobs, EvaluationJobs, PermutationJobs, ModelJobs, ReportJobs):
     """Each public method that returns text describes the job of the stage module of that name."""
 
     def provenance(self) -> str:
@@ -37,7 +36,3 @@ class CohortJobs(SearchJobs, EvaluationJobs, PermutationJobs, ModelJobs):
         resolved = {"cohorts": {self.name: {**self._dumped, "methods": methods, "grids": {}}}}
         installed = {"python": platform.python_version()} | {p: version(p) for p in _PACKAGES}
         return job_text(code_of("provenance"), resolved=resolved, installed=installed)
-
-    def report(self) -> str:
-        templates = [content_digest(path) for path in sorted(PACKAGE.glob("report/templates/*"))]
-        return job_text(code_of("report"), templates)

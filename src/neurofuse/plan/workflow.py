@@ -10,6 +10,7 @@ from neurofuse.demo import DEMO_CONFIG, prepare_bundled_demo
 from neurofuse.errors import UserError
 from neurofuse.io.names import file_name, name_of
 from neurofuse.plan.jobs import CohortJobs
+from neurofuse.plan.report_jobs import index_job
 from neurofuse.plan.stages import stages_reached
 from neurofuse.plan.study import CheckedStudy, check_study
 from neurofuse.stages.failures import forget_failures, recorded_failures
@@ -30,6 +31,9 @@ class Plan:
             return getattr(self._cohorts[names.pop("cohort")], stage)(**names)
 
         return text
+
+    def index_job(self, wildcards: object) -> str:
+        return index_job(sorted(self._cohorts))
 
     def every(self, what: str, *patterns: str) -> list[str]:
         """The patterns, filled for each of a kind of thing in the study, such as `method`."""

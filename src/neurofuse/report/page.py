@@ -1,25 +1,50 @@
-"""report.html: one self-contained page per cohort."""
+"""report.html: one self-contained page per cohort, and the index of them."""
 
 from base64 import b64encode
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from statistics import fmean
-from typing import Any
+from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from neurofuse.io.artifacts import Record, grouped, read_records
-from neurofuse.io.names import file_name
-from neurofuse.report.figures import roc_figure
-from neurofuse.report.results import CohortResults, TaskResults, metric_title
+from neurofuse.report import wording
+from neurofuse.report.answer import answer
+from neurofuse.report.results import CohortResults, metric_title
 
-_TOP_FEATURES = 10
-_MOST_CURVES = 14
+_FILTERS = ("fixed", "signed", "significant", "percent", "p_value", "span")
 
 
-def render_page(folder: Path) -> str:
+def render_page(folder: Path, methods: object, save: Callable[..., str]) -> str:
+    """`save` takes a Chart and its SVG, and says where it put them."""
+    from neurofuse.report.charts.style import TWO_COLUMNS_MM, Chart
+    from neurofuse.report.quality_view import QualityView
+    from neurofuse.report.task_view import TaskView
+
+    def drawn(chart: Chart) -> dict[str, object]:
+        svg = chart.svg()
+        wide = chart.size_mm[0] == TWO_COLUMNS_MM
+        return {"file": save(chart, svg), "svg": b64encode(svg.encode()).decode(), "wide": wide}
+
     cohort = CohortResults(folder)
-    rates = ["false_positive_rate", "true_positive_rate"]
-    roc = grouped(read_records(folder / "roc.tsv", rates), "task")
+    return (
+        _environment()
+        .get_template("report.html")
+        .render(
+            cohort=cohort,
+            tasks=[TaskView(name, task, cohort) for name, task in cohort.tasks.items()],
+            qualities=[QualityView(modality, cohort) for modality in cohort.modalities],
+            methods=methods,
+            drawn=drawn,
+        )
+    )
+
+
+def render_index(folders: Sequence[Path]) -> str:
+    cohorts = {f"{quote(folder.name)}/report.html": CohortResults(folder) for folder in folders}
+    return _environment().get_template("index.html").render(cohorts=cohorts, answer=answer)
+
+
+def _environment() -> Environment:
     environment = Environment(
         loader=PackageLoader("neurofuse.report"),
         autoescape=True,
@@ -27,46 +52,6 @@ def render_page(folder: Path) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters |= {name: getattr(wording, name) for name in _FILTERS}
     environment.filters["metric_title"] = metric_title
-    return environment.get_template("report.html").render(
-        cohort=cohort,
-        curves={name: _curves(task, roc[name]) for name, task in cohort.tasks.items()},
-        details={name: _details(task) for name, task in cohort.tasks.items()},
-        versions=read_records(folder / "versions.tsv"),
-    )
-
-
-def _shown_methods(task: TaskResults) -> list[str]:
-    """All of them, or only those on all modalities when subsets would crowd the page."""
-    whole = [method for method in task.methods if "@" not in method]
-    return whole if len(task.methods) > _MOST_CURVES else list(task.methods)
-
-
-def _curves(task: TaskResults, rows: list[Record]) -> dict[str, str]:
-    """An image address per positive class."""
-    shown, images = _shown_methods(task), {}
-    for name, own in grouped(rows, "class").items():
-        curves = {method: c for method, c in grouped(own, "method").items() if method in shown}
-        svg = roc_figure(f"Detecting {name}", curves)
-        images[name] = "data:image/svg+xml;base64," + b64encode(svg.encode()).decode()
-    return images
-
-
-def _details(task: TaskResults) -> list[dict[str, Any]]:
-    """Per method and positive class: the mean kernel weights and the top features."""
-    details = []
-    for method in (method for method in task.methods if "@" not in method):
-        regions = read_records(
-            task.folder / file_name(method) / "regions.tsv", ["frequency", "weight"]
-        )
-        fits = grouped(read_records(task.folder / file_name(method) / "parameters.tsv"), "class")
-        for name, rows in grouped(regions, "class").items():
-            kernels = {
-                column.removeprefix("beta_"): fmean(float(fit[column]) for fit in fits[name])
-                for column in fits[name][0]
-                if column.startswith("beta_")
-            }
-            kept = [row for row in rows if abs(row["weight"]) > 0]
-            top = {m: own[:_TOP_FEATURES] for m, own in sorted(grouped(kept, "modality").items())}
-            details.append({"method": method, "class": name, "kernels": kernels, "top": top})
-    return details
+    return environment

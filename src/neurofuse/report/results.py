@@ -1,24 +1,38 @@
 """A cohort's result tables, arranged for showing."""
 
-from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 import yaml
 
 from neurofuse.config.study import PARTICIPANT_COLUMNS, SITE
+from neurofuse.data import ABSENCE, COVARIATES
+from neurofuse.errors import listing
 from neurofuse.io.artifacts import Record, grouped, read_records
 from neurofuse.io.names import file_name, name_of
 
+_ESTIMATE = ["value", "sd", "ci_low", "ci_high"]
+_DIFFERENCE = ["difference", "ci_low", "ci_high", "p", "p_holm"]
 _NUMERIC_COLUMNS = {
-    "warnings": [],
-    "optimistic": ["nested", "optimistic"],
+    "calibration": ["count", "predicted", "observed"],
+    "comparisons": _DIFFERENCE,
     "confusion": ["count"],
-    "permutations": ["p"],
+    "demographics": ["n", "count", "mean", "sd", "p"],
+    "gains": _DIFFERENCE,
+    "metrics": _ESTIMATE,
+    "optimistic": ["nested", "optimistic"],
+    "permutation_null": ["auc"],
+    "permutations": ["observed", "p"],
+    "roc": ["false_positive_rate", "true_positive_rate"],
+    "stability": ["stability"],
+    "subgroups": _ESTIMATE,
+    "surfaces": _ESTIMATE,
+    "top_genes": ["frequency", "weight"],
 }
-_METRIC_TITLES = {"auc": "AUC", "balanced_accuracy": "Balanced accuracy"}
+_METRIC_TITLES = {"auc": "AUC", "balanced_accuracy": "Balanced accuracy", "brier": "Brier score"}
 
 
 def metric_title(metric: str) -> str:
@@ -28,11 +42,51 @@ def metric_title(metric: str) -> str:
 
 @dataclass(frozen=True)
 class TaskResults:
-    folder: Path
-    methods: dict[str, dict[str, Record]]
-    """Rows of metrics.tsv by method and metric, in the config's order of methods."""
-    tables: Mapping[str, list[Record]]
-    """The task's rows of the cohort's other tables."""
+    name: str
+    cohort: "CohortResults"
+
+    @property
+    def folder(self) -> Path:
+        return self.cohort.folder / "tasks" / file_name(self.name)
+
+    def table(self, name: str) -> list[Record]:
+        """The task's rows of one of the cohort's tables."""
+        return [row for row in self.cohort.table(name) if row["task"] == self.name]
+
+    @cached_property
+    def methods(self) -> dict[str, dict[str, Record]]:
+        """Rows of metrics.tsv by method and metric, in the config's order of methods."""
+        by_method = grouped(self.table("metrics"), "method")
+        return {method: {r["metric"]: r for r in rows} for method, rows in by_method.items()}
+
+    @property
+    def first(self) -> str:
+        return next(iter(self.methods))
+
+    @property
+    def whole(self) -> list[str]:
+        """The methods on all of the task's modalities."""
+        return [method for method in self.methods if "@" not in method]
+
+    @cached_property
+    def baselines(self) -> dict[str, dict[str, Record]]:
+        """The first method on each modality alone, and what sees no modality."""
+        alone = {f"{self.first}@{modality}" for modality in self.cohort.modalities}
+        return {
+            name: rows
+            for name, rows in self.methods.items()
+            if name in alone or rows["auc"]["modalities"] in (ABSENCE, COVARIATES)
+        }
+
+    def against_first(self, method: str) -> Record | None:
+        """Its AUC minus the first method's, if they were compared."""
+        for row in (row for row in self.table("comparisons") if row["metric"] == "auc"):
+            if (row["method"], row["other"]) == (method, self.first):
+                return row
+            if (row["other"], row["method"]) == (method, self.first):
+                turned = -row["difference"], -row["ci_high"], -row["ci_low"]
+                return row | dict(zip(_DIFFERENCE, turned, strict=False))
+        return None
 
     @cached_property
     def classes(self) -> list[Record]:
@@ -44,11 +98,14 @@ class TaskResults:
 
     @property
     def warnings(self) -> list[str]:
-        return self.remarks("warning")
+        return self._remarks(row for row in self.table("warnings") if row["level"] == "warning")
 
-    def remarks(self, level: str) -> list[str]:
+    def notes(self, on_grids: bool) -> list[str]:
+        rows = (row for row in self.table("warnings") if row["level"] == "note")
+        return self._remarks(row for row in rows if (row["topic"] == "grid") == on_grids)
+
+    def _remarks(self, rows: Iterable[Record]) -> list[str]:
         """Methods that drew the same remark share it."""
-        rows = (row for row in self.tables["warnings"] if row["level"] == level)
         return [
             ": ".join(filter(None, [", ".join(row["method"] for row in own), text]))
             for text, own in grouped(rows, "warning").items()
@@ -57,16 +114,12 @@ class TaskResults:
     @property
     def permutations(self) -> dict[str, Record]:
         """The test of each permuted method's AUC."""
-        return {r["method"]: r for r in self.tables["permutations"] if r["metric"] == "auc"}
+        return {r["method"]: r for r in self.table("permutations") if r["metric"] == "auc"}
 
     @property
     def optimistic(self) -> dict[str, dict[str, Record]]:
-        by_method = grouped(self.tables["optimistic"], "method")
+        by_method = grouped(self.table("optimistic"), "method")
         return {method: {r["metric"]: r for r in rows} for method, rows in by_method.items()}
-
-    @property
-    def confusion(self) -> dict[str, list[Record]]:
-        return grouped((r for r in self.tables["confusion"] if "@" not in r["method"]), "method")
 
     @property
     def metrics(self) -> list[str]:
@@ -103,6 +156,7 @@ class TaskResults:
 @dataclass(frozen=True)
 class CohortResults:
     folder: Path
+    _tables: dict[str, list[Record]] = field(default_factory=dict, compare=False)
 
     @property
     def name(self) -> str:
@@ -121,6 +175,10 @@ class CohortResults:
         return yaml.safe_load(self.config_text)["cohorts"][self.name]
 
     @property
+    def is_anonymous(self) -> bool:
+        return bool(self.settings["anonymous_report"])
+
+    @property
     def modalities(self) -> list[str]:
         return [name for name in self.participants[0] if name not in (*PARTICIPANT_COLUMNS, SITE)]
 
@@ -128,6 +186,23 @@ class CohortResults:
     def left_out(self) -> list[Record]:
         """Those who are missing from some task, or lack some modality."""
         return [row for row in self.participants if row["reason"]]
+
+    @property
+    def reasons(self) -> list[tuple[str, str, int]]:
+        """Each with some of those it befell and their number, the commonest first."""
+        ids_of = defaultdict(list)
+        for row in self.left_out:
+            ids_of[row["reason"]].append(row["participant_id"])
+        found = [(reason, listing(ids, 10), len(ids)) for reason, ids in ids_of.items()]
+        return sorted(found, key=lambda reason: -reason[2])
+
+    @property
+    def availability(self) -> list[tuple[str, int, list[Counter[str]]]]:
+        """By label: how many are listed, and each modality's count of each status."""
+        return [
+            (label, len(rows), [Counter(row[m] for row in rows) for m in self.modalities])
+            for label, rows in sorted(grouped(self.participants, "label").items())
+        ]
 
     @property
     def headcount(self) -> str:
@@ -152,21 +227,15 @@ class CohortResults:
 
     @cached_property
     def tasks(self) -> dict[str, TaskResults]:
-        metrics = read_records(self.folder / "metrics.tsv", ["value", "sd", "ci_low", "ci_high"])
-        tables = {name: grouped(self._table(name), "task") for name in _NUMERIC_COLUMNS}
-        return {
-            task: TaskResults(
-                self.folder / "tasks" / file_name(task),
-                {m: {r["metric"]: r for r in own} for m, own in grouped(rows, "method").items()},
-                {name: by_task.get(task, []) for name, by_task in tables.items()},
-            )
-            for task, rows in grouped(metrics, "task").items()
-        }
+        return {name: TaskResults(name, self) for name in grouped(self.table("metrics"), "task")}
 
     @property
     def warnings(self) -> list[str]:
         """Those that concern no one task."""
-        return [row["warning"] for row in self._table("warnings") if not row["task"]]
+        return [row["warning"] for row in self.table("warnings") if not row["task"]]
 
-    def _table(self, name: str) -> list[Record]:
-        return read_records(self.folder / f"{name}.tsv", _NUMERIC_COLUMNS[name])
+    def table(self, name: str) -> list[Record]:
+        if name not in self._tables:
+            path = self.folder / f"{name}.tsv"
+            self._tables[name] = read_records(path, _NUMERIC_COLUMNS.get(name, ()))
+        return self._tables[name]

@@ -44,13 +44,15 @@ def print_summary(folders: Sequence[Path], stages: Sequence[str]) -> None:
                 _print_task(console, name, task)
         last = f"Report: {folder / 'report.html'}" if "report" in stages else f"Results: {folder}"
         console.print(last, style="bold")
+    if len(folders) > 1 and "report" in stages:
+        console.print(f"\nAll cohorts: {folders[0].with_name('index.html')}", style="bold")
 
 
 def _print_task(console: Console, name: str, task: TaskResults) -> None:
     console.print(f"\nTask {name}: {task.question}", style="bold")
     if task.losses:
         _print_wrapped(console, task.losses)
-    first = next(iter(task.methods.values()))["auc"]
+    first = task.methods[task.first]["auc"]
     if int(first["persons"]) < task.persons:
         console.print(f"Tested on {first['persons']} of these people. The others only trained.")
     console.print(_table(task, pooled=first["basis"] == "pooled"), soft_wrap=False)
@@ -63,7 +65,7 @@ def _print_task(console: Console, name: str, task: TaskResults) -> None:
                 f"Accuracy of {method}: {figures} optimistic (best grid point on test data)"
             )
     _print_warnings(console, task.warnings)
-    for note in task.remarks("note"):
+    for note in task.notes(on_grids=False) + task.notes(on_grids=True):
         _print_wrapped(console, f"Note: {note}")
 
 
@@ -79,9 +81,8 @@ def _table(task: TaskResults, pooled: bool) -> Table:
     table.add_column(("Pooled AUC\n" if pooled else "AUC ") + "(95% CI)", no_wrap=True)
     for title in [*shown.values(), *["p"] * bool(task.permutations)]:
         table.add_column(title, justify="right", no_wrap=True)
-    whole = [method for method in task.methods if "@" not in method]
     parts = [method for method in task.methods if "@" in method]
-    for method in whole + parts:
+    for method in task.whole + parts:
         if parts and method == parts[0]:
             table.add_row()
             table.add_row("Baselines", style="bold")

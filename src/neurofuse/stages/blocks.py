@@ -8,10 +8,9 @@ import numpy as np
 
 from neurofuse.cohort.people import Participant
 from neurofuse.cohort.variables import Variables
-from neurofuse.data import Array, Block
+from neurofuse.data import QC_COLUMNS, Array, Block
 from neurofuse.errors import UserError, suggestion
 from neurofuse.io.artifacts import read_records
-from neurofuse.stages.modality import QC_COLUMNS
 
 
 def blocks_of(

@@ -10,9 +10,6 @@ from neurofuse.data import Block, Quality
 from neurofuse.evaluation.outliers import identical_rows, unusual_rows
 from neurofuse.io.artifacts import write_arrays, write_records, write_tsv
 
-QC_COLUMNS = ("participant_id", "status", "reason", "flags")
-"""The quality figures follow these."""
-
 
 @dataclass(frozen=True)
 class Outcome:

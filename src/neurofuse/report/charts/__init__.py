@@ -1,0 +1,1 @@
+"""The figures. Each is an SVG at a journal's column width, with the table behind it."""

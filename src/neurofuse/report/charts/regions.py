@@ -1,0 +1,137 @@
+"""Which features a method used, where they lie, and how they differ between the classes."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from neurofuse.io.artifacts import Record, grouped
+from neurofuse.io.names import map_name
+from neurofuse.report.charts.style import (
+    BLUE,
+    COLOURS,
+    DIVERGING,
+    GREY,
+    RED,
+    TWO_COLUMNS_MM,
+    Chart,
+    column,
+    label_rows,
+    panels,
+    rows_for,
+    short,
+)
+
+_BRAIN_VOXEL_MM = 2
+_BARS = {
+    "frequency": "Share of folds that kept it",
+    "weight": "Weight",
+    "pattern": "Activation pattern (r)",
+    "effect": "Effect size (Hedges' g)",
+}
+
+
+def brain_chart(task: str, maps: Path, top: Sequence[Record], against: str) -> Chart | None:
+    """`top` holds one class's and modality's rows of patterns.tsv."""
+    name, modality = top[0]["class"], top[0]["modality"]
+    ranks, effects = (maps / map_name(modality, name, key) for key in ("rank", "effect"))
+    reach = np.abs(np.nan_to_num(column(top, "effect"))).max()
+    if not (effects.exists() and reach):
+        return None
+
+    def draw(figure: Figure) -> None:
+        import nibabel as nib
+        from matplotlib.cm import ScalarMappable
+        from matplotlib.colors import Normalize
+        from nilearn.plotting import plot_glass_brain
+
+        rank, effect = (nib.Nifti1Image.from_filename(path) for path in (ranks, effects))
+        steps = (max(1, round(_BRAIN_VOXEL_MM / mm)) for mm in rank.header.get_zooms())
+        every = tuple(slice(0, None, step) for step in steps)
+        rank, effect = rank.slicer[every], effect.slicer[every]
+        shown = effect.get_fdata() * (rank.get_fdata() <= len(top)) * (rank.get_fdata() > 0)
+        plot_glass_brain(
+            nib.Nifti1Image(shown, effect.affine),
+            display_mode="lyrz",
+            figure=figure,
+            axes=figure.add_axes((0, 0, 0.89, 1)),
+            plot_abs=False,
+            colorbar=False,
+            cmap=DIVERGING,
+            vmin=-reach,
+            vmax=reach,
+            threshold=1e-9,
+            resampling_interpolation="nearest",
+        )
+        scale = ScalarMappable(Normalize(-reach, reach), DIVERGING)
+        figure.colorbar(scale, figure.add_axes((0.905, 0.14, 0.012, 0.72)), label="Hedges' g")
+
+    caption = (
+        f"The top {len(top)} regions in {modality}. Red is higher in {name} than in {against}, and "
+        "blue lower. Each view looks through the brain, or through one hemisphere."
+    )
+    return Chart(
+        (task, f"brain_{modality}_{name}"), caption, top, (TWO_COLUMNS_MM, 46), draw, False
+    )
+
+
+def features_chart(task: str, top: Sequence[Record], against: str) -> Chart:
+    name, modality = top[0]["class"], top[0]["modality"]
+    keys = [key for key in _BARS if not np.isnan(column(top, key)).all()]
+
+    def draw(figure: Figure) -> None:
+        for axes, key in zip(panels(figure, len(keys), len(keys), sharey=True), keys, strict=True):
+            values = np.nan_to_num(column(top, key))
+            signed = key != "frequency"
+            colours = np.where(values > 0, RED, BLUE).tolist() if signed else GREY
+            axes.barh(range(len(top)), values, 0.66, color=colours)
+            reach = 1.08 * np.abs(values).max() or 1
+            axes.set(xlim=(-reach, reach) if signed else (0, 1), xlabel=_BARS[key])
+            axes.xaxis.set_major_locator(
+                MaxNLocator(4, symmetric=signed, prune="both" * signed or None)
+            )
+            axes.axvline(0, color="black", linewidth=0.6)
+            axes.spines["left"].set_visible(False)
+            axes.tick_params(axis="y", length=0)
+        names = [" ".join(filter(None, [row["feature"], row.get("genes")])) for row in top]
+        label_rows(figure.axes[0], names)
+
+    caption = f"The top features in {modality}. Bars to the right speak for {name} over {against}."
+    size = TWO_COLUMNS_MM, 12 + 3.4 * len(top)
+    return Chart((task, f"features_{modality}_{name}"), caption, top, size, draw)
+
+
+def distributions_chart(task: str, rows: Sequence[Record]) -> Chart:
+    """`rows` holds some of one modality's rows of distributions.tsv."""
+    modality, unit, by_feature = rows[0]["modality"], rows[0]["unit"], grouped(rows, "feature")
+    parts = {"whislo": "p5", "q1": "q1", "med": "median", "q3": "q3", "whishi": "p95"}
+
+    def draw(figure: Figure) -> None:
+        for axes, (feature, own) in zip(
+            panels(figure, len(by_feature), 3), by_feature.items(), strict=True
+        ):
+            boxes = axes.bxp(
+                [{part: row[key] for part, key in parts.items()} for row in own],
+                range(len(own)),
+                widths=0.6,
+                orientation="horizontal",
+                showfliers=False,
+                showcaps=False,
+                patch_artist=True,
+                medianprops={"color": "black"},
+            )
+            for box, colour in zip(boxes["boxes"], COLOURS, strict=False):
+                box.set(facecolor=(colour, 0.6), linewidth=0.6)
+            label_rows(axes, column(own, "class"), 14)
+            axes.set(title=short(feature), xlabel=unit)
+            axes.xaxis.set_major_locator(MaxNLocator(4))
+
+    caption = (
+        f"The first features of {modality} by class, before any adjustment"
+        f"{'' if unit else ', in the units of their table'}. Boxes hold the quartiles and median, "
+        "and lines the 5th to 95th percentile."
+    )
+    height = (12 + 3 * bool(unit) + 4 * len(rows) / len(by_feature)) * rows_for(len(by_feature), 3)
+    return Chart((task, f"distributions_{modality}"), caption, rows, (TWO_COLUMNS_MM, height), draw)

@@ -1,0 +1,29 @@
+"""Stage `evaluate`: the first method's figures for each region, painted into the atlas."""
+
+from pathlib import Path
+
+import numpy as np
+
+from neurofuse.atlas import AtlasChoice, load_atlas
+from neurofuse.io.artifacts import grouped, read_records
+from neurofuse.io.names import map_name
+from neurofuse.io.saving import save_image
+
+_FIGURES = ("weight", "frequency", "pattern", "effect", "rank")
+
+
+def run(
+    base: Path, method: str, atlases: dict[str, AtlasChoice], patterns: Path, folder: Path
+) -> None:
+    folder.mkdir(exist_ok=True)
+    rows = grouped(read_records(patterns, _FIGURES), "method")[method]
+    for (name, modality), own in grouped(rows, "class", "modality").items():
+        if modality not in atlases:
+            continue
+        atlas, by_name = load_atlas(atlases[modality], base), grouped(own, "feature")
+        regions, grid = atlas.regions, atlas.regions.grid
+        for figure in _FIGURES:
+            values = np.array([0, *(by_name[n][0][figure] for n in atlas.names)], np.float32)
+            if not np.isnan(values[1:]).all():
+                volume = np.nan_to_num(values)[regions.numbers].reshape(grid.shape, order="F")
+                save_image(folder / map_name(modality, name, figure), volume, grid.affine)
