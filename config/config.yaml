@@ -13,6 +13,7 @@ cohorts:
   demo:
     description: This cohort is synthetic, so its figures say nothing about real patients.
     participants: {path: ../demo-data/participants.tsv, id: participant_id, label: diagnosis}
+    covariates: [age, sex]  # tabulated by class, and tried alone as a baseline
     modalities:
       gm:  {kind: gm,   space: mni, path: "../demo-data/gm/mwp1{subject}.nii.gz"}
       fdg: {kind: pet,  space: mni, path: "../demo-data/pet/{subject}_pet.nii.gz", reference: cerebellum}

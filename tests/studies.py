@@ -7,8 +7,9 @@ import pytest
 
 from neurofuse.classification import CLASSIFIERS
 from neurofuse.config.methods import MethodEntry
-from neurofuse.data import Block, Dataset
+from neurofuse.data import Block, Dataset, target_classes
 from neurofuse.evaluation.performance import Performance
+from neurofuse.metrics import auc, predicted_labels
 from neurofuse.search.method import Method
 from neurofuse.search.nested import fit_model
 from neurofuse.selection import SELECTORS
@@ -86,3 +87,23 @@ def cross_validate(method, dataset, **folds):
 
 def mean_auc(method, dataset, **folds):
     return cross_validate(method, dataset, **folds)[0].per_fold["auc"].mean()
+
+
+def fold_metrics(labels, scores, classes):
+    """One test fold's figures, the plain way, from scores by target (first) and row (last)."""
+    right = predicted_labels(scores) == labels
+    recalls = [right[..., labels == index].mean(axis=-1) for index in range(len(classes))]
+    aucs = [
+        auc(np.where(labels == index, 1, -1), row)
+        for index, row in zip(target_classes(len(classes)), scores, strict=True)
+    ]
+    if len(classes) == 2:
+        per_class = {"sensitivity": recalls[1], "specificity": recalls[0]}
+    else:
+        per_class = {f"sensitivity_{c}": r for c, r in zip(classes, recalls, strict=True)}
+    return {
+        "accuracy": right.mean(axis=-1),
+        "balanced_accuracy": np.mean(recalls, axis=0),
+        **per_class,
+        "auc": np.mean(aucs, axis=0),
+    }

@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn import metrics as sk
 
-from neurofuse.metrics import CRITERIA, correlation, fold_metrics
+from neurofuse.metrics import CRITERIA, correlation
+from tests.studies import fold_metrics
 
 
 @given(st.integers(0, 999), st.integers(2, 30))

@@ -1,11 +1,11 @@
 """Scores against the truth. Rows lie along the last axis, so a whole grid is scored at once."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
 
-from neurofuse.data import Array, target_classes
+from neurofuse.data import Array
 
 
 def auc(y: Array, scores: Array) -> Array:
@@ -68,23 +68,3 @@ OVERALL = ("accuracy", "balanced_accuracy", "auc")
 def predicted_labels(scores: Array) -> Array:
     """Class indices from a row of scores per target: the sign of one, or the largest of many."""
     return (scores[0] > 0).astype(int) if len(scores) == 1 else scores.argmax(axis=0)
-
-
-def fold_metrics(labels: Array, scores: Array, classes: Sequence[str]) -> dict[str, Array]:
-    """The reported figures of one test fold, from scores by target (first) and row (last)."""
-    right = predicted_labels(scores) == labels
-    recalls = [right[..., labels == index].mean(axis=-1) for index in range(len(classes))]
-    aucs = [
-        auc(np.where(labels == index, 1, -1), row)
-        for index, row in zip(target_classes(len(classes)), scores, strict=True)
-    ]
-    if len(classes) == 2:
-        per_class = {"sensitivity": recalls[1], "specificity": recalls[0]}
-    else:
-        per_class = {f"sensitivity_{c}": r for c, r in zip(classes, recalls, strict=True)}
-    return {
-        "accuracy": right.mean(axis=-1),
-        "balanced_accuracy": np.mean(recalls, axis=0),
-        **per_class,
-        "auc": np.mean(aucs, axis=0),
-    }

@@ -12,8 +12,7 @@ from neurofuse.evaluation.comparisons import paired_difference
 from neurofuse.evaluation.performance import Performance
 from neurofuse.evaluation.scored import FALSE_POSITIVE_RATES
 from neurofuse.evaluation.subgroups import levels_of, subgroup_rows
-from neurofuse.metrics import fold_metrics
-from tests.studies import cross_validate, method_of, simulate
+from tests.studies import cross_validate, fold_metrics, method_of, simulate
 
 CLASSES = ["CN", "AD"]
 

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from neurofuse.metrics import fold_metrics
 from neurofuse.selection import SELECTORS
-from tests.studies import EVERY_METHOD, cross_validate, method_of, simulate
+from tests.studies import EVERY_METHOD, cross_validate, fold_metrics, method_of, simulate
 
 
 @pytest.mark.parametrize("selector", SELECTORS)

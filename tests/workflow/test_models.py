@@ -35,7 +35,7 @@ def test_a_moved_model_gives_the_same_scores_and_leaves_its_study_alone(config, 
     for name in "gm/mwp1sub-02.nii.gz", "bold/sub-02.nii.gz", "csf.tsv":
         shutil.move(study / name, new)
     shutil.rmtree(study)
-    (new / "one.csv").write_text("participant_id,ward\nsub-02,3\n")
+    (new / "one.csv").write_text("participant_id\nsub-02\n")
     modalities = {
         "gm": {"path": "mwp1{subject}.nii.gz"},
         "net": {"path": "{subject}.nii.gz", "tr": 2},

@@ -108,7 +108,7 @@ class Survey:
 
     def look_at_tasks(self, problems: list[str], small_classes: list[str]) -> None:
         where = f"cohorts.{self.name}"
-        for key in ("demographics", "confounds", "covariates", "subgroups") if self.ids else ():
+        for key in ("confounds", "covariates", "demographics", "subgroups") if self.ids else ():
             with collecting(problems, f"{where}.{key}"):
                 self.variables[key] = self._variables_under(key)
         if any(self.people.labels):
@@ -122,6 +122,8 @@ class Survey:
 
     def _variables_under(self, key: str) -> Variables:
         columns = getattr(self.settings, key)
+        if key == "demographics" and not columns:
+            return self.variables["covariates"] | self.variables["confounds"]
         if key in ("confounds", "covariates"):
             if spelling_key(label := self._label_column) in map(spelling_key, columns):
                 raise UserError(f"'{label}' is the label, which cannot be a {key[:-1]}.")

@@ -88,7 +88,7 @@ def _fusion(rows: Sequence[Record], aucs: Mapping[str, Estimate], used: Used) ->
     fused, alone, modality = aucs[rival["method"]], aucs[rival["other"]], used[rival["other"]][0]
     figures = f"AUC {fused.value:.2f}, against {alone.value:.2f} for {modality} alone"
     if rival["ci_low"] <= rival["ci_high"]:
-        figures += " (difference {ci_low:+.2f} to {ci_high:+.2f})".format_map(rival)
+        figures += " (difference {ci_low:+z.2f} to {ci_high:+z.2f})".format_map(rival)
     if len(rows) > 1:
         figures += f". That one was picked from {len(rows)} after the test, which flatters it"
     if rival["difference"] <= _NEGLIGIBLE_AUC:

@@ -130,28 +130,29 @@ def read_table(path: Path, key: str, sheet: str | None = None, needs: Sequence[s
     if path.is_file() and path.stat().st_size > MOST_BYTES:
         raise _too_large(path)
     widest: list[str] = []
-    if path.suffix.lower() in {".xlsx", ".xlsm"}:
-        table = _from_workbook(path, key, sheet, needs, widest)
-    else:
-        table = _from_text(path, key, widest)
-    if table is None:
-        hint = suggestion(key, widest) if len(widest) > 1 else "It holds no table."
-        raise UserError(f"{path} has no column '{key}'. {hint}")
-    return table
+    for fewest in (2, 1):  # The key alone may be a title, so it is tried last.
+        if path.suffix.lower() in {".xlsx", ".xlsm"}:
+            table = _from_workbook(path, key, sheet, needs, widest, fewest)
+        else:
+            table = _from_text(path, key, widest, fewest=fewest)
+        if table:
+            return table
+    hint = suggestion(key, widest) if len(widest) > 1 else "It holds no table."
+    raise UserError(f"{path} has no column '{key}'. {hint}")
 
 
 def headers_of(path: Path) -> list[str]:
     """The fullest of a table's first rows, for when no column is known."""
     widest: list[str] = []
     if path.suffix.lower() in {".xlsx", ".xlsm"}:
-        _from_workbook(path, "\0", None, (), widest)
+        _from_workbook(path, "\0", None, (), widest, 2)
     else:
         _from_text(path, "\0", widest, _SEPARATORS.strip(" "))
     return widest
 
 
 def _from_text(
-    path: Path, key: str, widest: list[str], separators: str = _SEPARATORS
+    path: Path, key: str, widest: list[str], separators: str = _SEPARATORS, fewest: int = 2
 ) -> Table | None:
     text = read_text(path)
     if max(map(text.count, _SEPARATORS.strip(" "))) + text.count("\n") > MOST_CELLS:
@@ -162,7 +163,7 @@ def _from_text(
         )
         numbered = enumerate(rows, start=1)
         try:
-            if header := _header_among(numbered, key, widest):
+            if header := _header_among(numbered, key, widest, fewest):
                 return _table_under(path, header, list(numbered), separator, text[-1] in "\r\n")
         except csv.Error as error:
             raise UserError(f"{path} is not a valid table ({error}). Check its quotes.") from None
@@ -170,7 +171,7 @@ def _from_text(
 
 
 def _from_workbook(
-    path: Path, key: str, sheet: str | None, needs: Sequence[str], widest: list[str]
+    path: Path, key: str, sheet: str | None, needs: Sequence[str], widest: list[str], fewest: int
 ) -> Table | None:
     sheets = read_sheets(path, MOST_BYTES, MOST_CELLS)
     named = [name for name in sheets if not sheet or spelling_key(name) == spelling_key(sheet)]
@@ -178,7 +179,8 @@ def _from_workbook(
         raise UserError(f"{path} has no sheet '{sheet}'. {suggestion(sheet, list(sheets))}")
     tables = {}
     for name in named:
-        if header := _header_among(numbered := enumerate(sheets[name], start=1), key, widest):
+        numbered = enumerate(sheets[name], start=1)
+        if header := _header_among(numbered, key, widest, fewest):
             tables[name] = _table_under(path, header, list(numbered), "", whole=True)
     fitting = [name for name in tables if all(map(tables[name].has, needs))] or list(tables)
     if len(fitting) > 1:
@@ -189,12 +191,12 @@ def _from_workbook(
 
 
 def _header_among(
-    numbered: Iterator[tuple[int, Sequence[str]]], key: str, widest: list[str]
+    numbered: Iterator[tuple[int, Sequence[str]]], key: str, widest: list[str], fewest: int
 ) -> list[str] | None:
     """Consume rows up to the one that names the key. `widest` keeps the fullest of the others."""
     for _, cells in islice(numbered, _HEADER_WITHIN_ROWS):
         filled = [cell.strip() for cell in cells if cell.strip()]
-        if spelling_key(key) in map(spelling_key, filled) and len(filled) > 1:
+        if spelling_key(key) in map(spelling_key, filled) and len(filled) >= fewest:
             return [cell.strip() for cell in cells]
         if len(filled) > len(widest):
             widest[:] = filled

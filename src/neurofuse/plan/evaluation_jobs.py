@@ -15,7 +15,7 @@ class EvaluationJobs(TaskJobs):
             code_of("describe"),
             self._survey.variables["demographics"],
             participants=self._source,
-            columns=self._cohort.demographics,
+            columns=list(self._survey.variables["demographics"]),
             tasks=self.tasks,
         )
 

@@ -39,8 +39,8 @@ def _headline(task: TaskResults, validation: Mapping[str, Any]) -> Iterator[str]
     ]
     yield f"It was right for {', '.join(rates[:-1])} and {rates[-1]}."
     if test := task.permutations.get(task.first):
-        p = p_value(test["p"])
-        yield f"Against {int(test['permutations']):,} shuffles of the labels, p {'= ' * p[0].isdigit()}{p}."
+        shuffles = int(test["permutations"])
+        yield f"Against {shuffles:,} shuffles of the labels, p is {p_value(test['p'])}."
 
 
 def _design(validation: Mapping[str, Any], tested: str, task: TaskResults) -> str:
@@ -53,7 +53,8 @@ def _design(validation: Mapping[str, Any], tested: str, task: TaskResults) -> st
         case "leave_one_site_out":
             return "with each site left out of training in turn"
         case {"test_on": sites}:
-            return f"all from {listing(sites)}, after training on {task.persons - int(tested):,} others"
+            others = task.persons - int(tested)
+            return f"all from {listing(sites)}, after training on {others:,} others"
     return "on the splits that the config gave"
 
 

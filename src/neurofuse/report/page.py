@@ -11,7 +11,7 @@ from neurofuse.report import wording
 from neurofuse.report.answer import answer
 from neurofuse.report.results import CohortResults, metric_title
 
-_FILTERS = ("fixed", "signed", "significant", "percent", "p_value", "span")
+_FILTERS = ("fixed", "signed", "significant", "percent", "p_value", "span", "tight_span")
 
 
 def render_page(folder: Path, methods: object, save: Callable[..., str]) -> str:

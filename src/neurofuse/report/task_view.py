@@ -129,7 +129,7 @@ class TaskView:
         against = classes[0] if len(classes) == 2 else "the rest"
         for (modality, _), top in tops.items():
             charts.setdefault(modality, []).append(brain_chart(self.name, maps, top, against))
-            charts[modality].append(features_chart(self.name, top, against))
+            charts[modality].append(features_chart(self.name, top))
         spreads = read_records(self.results.folder / "distributions.tsv", _SPREAD)
         by_feature = grouped(spreads, "modality", "feature")
         for modality, own in charts.items():

@@ -34,3 +34,7 @@ def p_value(p: float) -> str:
 
 def span(low: float, high: float, sign: str = "") -> str:
     return DASH if isnan(low) else f"{fixed(low, 2, sign)} to {fixed(high, 2, sign)}"
+
+
+def tight_span(low: float, high: float) -> str:
+    return span(low, high).replace(" to ", DASH)

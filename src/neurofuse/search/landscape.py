@@ -1,13 +1,12 @@
 """How the test figures vary over a method's grid. None of this feeds back into a model."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 
 from neurofuse.data import Array, Dataset
-from neurofuse.metrics import fold_metrics
 from neurofuse.search.calibration import threshold_for
 from neurofuse.search.choice import best_candidate
 from neurofuse.search.method import Method
@@ -20,7 +19,6 @@ from neurofuse.transforms.base import FittedSteps
 
 @dataclass(frozen=True)
 class GridFold:
-    labels: Array
     scores: Array
     """Of the test rows: by target, candidate and row."""
     merits: Sequence[Array]
@@ -63,18 +61,10 @@ def score_whole_grid(
     return scores
 
 
-def per_candidate(folds: Sequence[GridFold], classes: Sequence[str]) -> dict[str, Array]:
-    """Each metric by fold and candidate. The best of its means is the papers' optimistic figure."""
-    return _stacked([fold_metrics(fold.labels, fold.scores, classes) for fold in folds])
-
-
 def surface(
-    folds: Sequence[GridFold],
-    classes: Sequence[str],
-    candidates: Sequence[Point],
-    axes: Sequence[str],
-) -> Iterator[tuple[tuple[object, ...], dict[str, Array]]]:
-    """For each combination of the axes' values, each metric by fold.
+    folds: Sequence[GridFold], candidates: Sequence[Point], axes: Sequence[str]
+) -> Iterator[tuple[tuple[object, ...], list[Array]]]:
+    """For each combination of the axes' values, each fold's scores.
 
     The other parameters are still chosen in the inner loop, so each cell on its own is honest.
     """
@@ -82,13 +72,8 @@ def surface(
     for index, candidate in enumerate(candidates):
         cells.setdefault(tuple(candidate[axis] for axis in axes), []).append(index)
     for values, allowed in sorted(cells.items()):
-        figures = []
+        scores = []
         for fold in folds:
             chosen = [allowed[best_candidate(merits[:, allowed])] for merits in fold.merits]
-            scores = fold.scores[np.arange(len(chosen)), chosen]
-            figures.append(fold_metrics(fold.labels, scores, classes))
-        yield values, _stacked(figures)
-
-
-def _stacked(figures: Sequence[Mapping[str, Array]]) -> dict[str, Array]:
-    return {metric: np.array([fold[metric] for fold in figures]) for metric in figures[0]}
+            scores.append(fold.scores[np.arange(len(chosen)), chosen])
+        yield values, scores

@@ -47,7 +47,7 @@ def run(
         if pool[1]:
             collected = pooled(*pool)
         elif isinstance(kind, CohortKind):
-            collected = _from_one_file(kind, people, base)
+            collected = from_one_file(kind, people, base)
         else:
             collected = combined(ids, extractions, nuisance, facts_of(people, columns))
     if problems:
@@ -66,7 +66,7 @@ def _remove_others(folder: Path, ids: list[str]) -> None:
             path.unlink()
 
 
-def _from_one_file(kind: CohortKind, people: People, base: Path) -> Collected:
+def from_one_file(kind: CohortKind, people: People, base: Path) -> Collected:
     found, row_of = matched_rows(kind, people, base)
     assert found.block
     outcomes, rows, present = {}, [], found.block.present

@@ -1,14 +1,18 @@
 """Stage `evaluate`: a method's parameter surfaces and its best grid point, on request."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from neurofuse.data import Array
+from neurofuse.evaluation.performance import Performance
 from neurofuse.io.artifacts import read_tree, write_json
 from neurofuse.metrics import OVERALL
 from neurofuse.search.landscape import (
     GridFold,
     flat_candidates,
-    per_candidate,
     score_whole_grid,
     surface,
 )
@@ -34,24 +38,33 @@ def run(
     outcomes = [outcome for path in folds for outcome in read_tree(path)]
     grid = [
         GridFold(
-            data.labels[split.test],
             score_whole_grid(loaded, data, split, fitted[index], selected[index]),
             [account["merits"] for account in outcomes[index]["targets"]],
         )
         for index, split in enumerate(task.splits)
     ]
+
+    def judged(scores: Iterable[Array]) -> Performance:
+        pairs = zip(task.splits, scores, strict=True)
+        return Performance(
+            data.classes, {(s.repeat, s.fold): (data.labels[s.test], own) for s, own in pairs}
+        )
+
     cells = [
         dict(zip(("x", "y"), axes, strict=False))
         | dict(zip(("x_value", "y_value"), values, strict=False))
-        | {"metric": metric, "value": figures.mean(), "sd": figures.std(ddof=1)}
+        | {key: row[key] for key in ("metric", "value", "sd")}
         for axes in surfaces
-        for values, by_metric in surface(grid, data.classes, candidates, axes)
-        for metric, figures in by_metric.items()
+        for values, scores in surface(grid, candidates, axes)
+        for row in judged(scores).summary()
     ]
     best = []
-    for metric, figures in per_candidate(grid, data.classes).items() if optimistic else ():
-        if metric in OVERALL:
-            means = figures.mean(axis=0)
-            point = ", ".join(f"{k}={v}" for k, v in candidates[means.argmax()].items())
-            best.append({"metric": metric, "optimistic": means.max(), "grid_point": point})
+    if optimistic:
+        each = (
+            judged(fold.scores[:, k] for fold in grid).estimates for k in range(len(candidates))
+        )
+        figures = np.array([[own[metric].value for metric in OVERALL] for own in each])
+        for metric, values in zip(OVERALL, figures.T, strict=True):
+            point = ", ".join(f"{k}={v}" for k, v in candidates[values.argmax()].items())
+            best.append({"metric": metric, "optimistic": values.max(), "grid_point": point})
     write_json(findings, {"surfaces": cells, "optimistic": best})

@@ -13,7 +13,7 @@ from neurofuse.frozen.manifest import Manifest
 from neurofuse.frozen.scoring import Measured, Newcomers
 from neurofuse.io.cells import spelling_key
 from neurofuse.io.names import file_name
-from neurofuse.stages.collect import _from_one_file
+from neurofuse.stages.collect import from_one_file
 from neurofuse.stages.combine import combined
 from neurofuse.stages.modality import Collected
 
@@ -27,7 +27,7 @@ def newcomers(
     for modality, kind in survey.settings.modalities.items():
         with collecting(problems, modality):
             if isinstance(kind, CohortKind):
-                own = _from_one_file(kind, survey.people, survey.base)
+                own = from_one_file(kind, survey.people, survey.base)
             else:
                 nuisance, facts = manifest.recipes[modality].nuisance, survey.facts.get(modality)
                 own = combined(survey.ids, extractions[modality], nuisance, facts or {})

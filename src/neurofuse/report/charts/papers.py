@@ -115,10 +115,11 @@ def similarity_chart(task: str, method: str, table_path: Path) -> Chart:
 
 def convergence_chart(task: str, rows: Sequence[Record]) -> Chart:
     by_method = grouped(rows, "method")
+    across = min(len(by_method), 4)
 
     def draw(figure: Figure) -> None:
         for axes, (method, own) in zip(
-            panels(figure, len(by_method), 4), by_method.items(), strict=True
+            panels(figure, len(by_method), across), by_method.items(), strict=True
         ):
             for trace in list(grouped(own, "repeat", "fold", "class").values())[:_MOST_TRACES]:
                 values = np.array(column(trace, "objective"))
@@ -130,7 +131,7 @@ def convergence_chart(task: str, rows: Sequence[Record]) -> Chart:
         figure.supylabel("Objective / its start", size=7)
 
     caption = f"The selector's objective at the chosen parameters, in up to {_MOST_TRACES} folds."
-    size = TWO_COLUMNS_MM, 36 * rows_for(len(by_method), 4)
+    size = (ONE_COLUMN_MM, TWO_COLUMNS_MM)[across > 2], 38 * rows_for(len(by_method), across)
     return Chart((task, "convergence"), caption, rows, size, draw)
 
 

@@ -1,6 +1,7 @@
 """How well the methods of one task did."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -25,7 +26,7 @@ from neurofuse.report.charts.style import (
     write_cells,
 )
 
-_GUIDE = {"color": GREY, "linewidth": 0.6, "linestyle": ":", "zorder": 0}
+_GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.6, "linestyle": ":", "zorder": 0}
 _ROW_MM = 3.9
 
 
@@ -106,7 +107,9 @@ def roc_chart(task: str, plots: Mapping[str, Mapping[str, Sequence[Record]]]) ->
 
     legend_mm = 3.7 * rows_for(max(map(len, plots.values())), 2)
     table = [row for curves in plots.values() for rows in curves.values() for row in rows]
-    caption = "ROC curves, found as the AUC is and then averaged."
+    caption = (
+        "ROC curves. Like the AUC they are found within test folds, so small folds give wide steps."
+    )
     size = (ONE_COLUMN_MM, TWO_COLUMNS_MM)[len(plots) > 1], 80 + legend_mm
     return Chart((task, "roc"), caption, table, size, draw)
 
@@ -184,7 +187,9 @@ def kernel_chart(task: str, rows: Sequence[Record]) -> Chart:
         axes.imshow(cells, "Blues", vmin=0, vmax=1, aspect="auto")
         write_cells(axes, cells, "{:.2f}", cells > 0.6)
         label_rows(axes, list(by_method), 26)
-        slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+        slant: dict[str, Any] = (
+            {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+        )
         axes.set_xticks(range(len(modalities)), [short(name, 16) for name in modalities], **slant)
 
     crowded = max(map(len, modalities)) * len(modalities) > 28

@@ -77,7 +77,7 @@ def brain_chart(task: str, maps: Path, top: Sequence[Record], against: str) -> C
     )
 
 
-def features_chart(task: str, top: Sequence[Record], against: str) -> Chart:
+def features_chart(task: str, top: Sequence[Record]) -> Chart:
     name, modality = top[0]["class"], top[0]["modality"]
     keys = [key for key in _BARS if not np.isnan(column(top, key)).all()]
 
@@ -98,7 +98,7 @@ def features_chart(task: str, top: Sequence[Record], against: str) -> Chart:
         names = [" ".join(filter(None, [row["feature"], row.get("genes")])) for row in top]
         label_rows(figure.axes[0], names)
 
-    caption = f"The top features in {modality}. Bars to the right speak for {name} over {against}."
+    caption = f"The top features in {modality}. A bar to the right: higher values speak for {name}."
     size = TWO_COLUMNS_MM, 12 + 3.4 * len(top)
     return Chart((task, f"features_{modality}_{name}"), caption, top, size, draw)
 
