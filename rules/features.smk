@@ -26,7 +26,7 @@ MODALITY_FILES = {
 rule collect_features:
     input:
         rules.mark_records.output,
-        pooled=PLAN.own("pooled_modality", *MODALITY_FILES.values()),
+        pooled=PLAN.own("pooled_cohort", *MODALITY_FILES.values()),
         extractions=PLAN.own("scan_part", *rules.extract_scans.output),
     output:
         **MODALITY_FILES,

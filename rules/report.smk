@@ -6,7 +6,9 @@ rule write_report:
         rules.evaluate_cohort.output,
         rules.judge_significance.output,
         rules.record_provenance.output,
-        PLAN.own("modality", MODALITY_FILES["qc"]),
+        rules.list_scans.output,
+        PLAN.own("pooled_cohort", *rules.list_scans.output, *rules.record_provenance.output),
+        PLAN.own("modality", *MODALITY_FILES.values()),
         PLAN.own("task", *rules.explain_features.output, *rules.paint_maps.output),
         PLAN.own("drawn_method", *rules.draw_similarity.output),
     output:

@@ -5,18 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from neurofuse.config.study import Cohort
+from neurofuse.config.study import Cohort, Study
 from neurofuse.metrics import auc
 from neurofuse.search.nested import fit_model, scale
 from neurofuse.stages.task import load_chains
 from tests.studies import dataset_of, method_of, splits_of
 
+TABLE = {"participants": {"path": ""}, "modalities": {"m": {"kind": "table", "path": ""}}}
 BOTH = {"confounds": ["age"], "harmonize": "combat"}
 
 
 def chains_for(keys):
-    table = {"participants": {"path": ""}, "modalities": {"m": {"kind": "table", "path": ""}}}
-    return load_chains({"m": Cohort(**table, **keys).steps("m")})
+    return load_chains({"m": Cohort(**TABLE, **keys).steps("m")})
 
 
 def study(seed, keys, age=0.0, site=0.0, disease=0.0, people=150, width=300):
@@ -58,6 +58,22 @@ def test_a_declared_confound_falls_to_chance_and_a_true_effect_survives(keys, ef
     assert mean_auc({}, **effects) > 0.75
     assert mean_auc(keys, **effects) == pytest.approx(0.5, abs=0.04)
     assert mean_auc(keys, **effects, disease=1) > 0.8
+
+
+@pytest.mark.parametrize("keys", [{"confounds": ["age"]}, {"harmonize": "combat"}])
+def test_auto_does_not_read_a_removed_confound_back_from_binary_noise(keys):
+    task = {"tasks": {"t": {"positive": "A", "negative": "B"}}}
+    cohort = Study(methods="auto", cohorts={"c": TABLE | task | keys}).cohorts["c"]
+    methods, found = (cohort.analyses("t")["auto"].method, method_of("none-rf")), []
+    for data in (study(seed, keys, width=30) for seed in range(4)):
+        data.blocks["m"].values[:] = data.blocks["m"].values > 0.5
+        for split in splits_of(data, folds=3, inner_folds=2):
+            test = data.rows(split.test)
+            models = (fit_model(method, chains_for(keys), data, split) for method in methods)
+            found.append([auc(test.targets[0], model.score(test.blocks)[0]) for model in models])
+    ours, forest = np.mean(found, axis=0)
+    assert ours == pytest.approx(0.5, abs=0.07)
+    assert forest > 0.7
 
 
 def test_combat_does_not_push_noise_below_chance():

@@ -15,7 +15,9 @@ def test_the_demo_finds_its_planted_regions_and_gains_from_fusion(tmp_path):
     assert "synthetic" in neurofuse("demo", tmp_path)
     results = tmp_path / "results" / "demo"
     figures = aucs(results)
-    single = [auc for method, auc in figures.items() if "@" in method]
+    single = [
+        auc for method, auc in figures.items() if "@" in method and "covariates" not in method
+    ]
     assert len(single) == 5
     assert min(auc for method, auc in figures.items() if "@" not in method) > max(single)
     planted = {region for regions in PLANTED.values() for region in regions}
@@ -23,6 +25,7 @@ def test_the_demo_finds_its_planted_regions_and_gains_from_fusion(tmp_path):
         regions = read_records(results / "tasks" / "ad_vs_cn" / method / "regions.tsv")
         ranked = list(dict.fromkeys(r["feature"] for r in regions if r["modality"] != "csf"))
         assert set(ranked[:8]) <= planted
+    assert (results / "report.html").stat().st_size < 5e6
     assert "Nothing to be done" in neurofuse("demo", tmp_path)
 
 
@@ -40,8 +43,17 @@ def test_examples_on_real_data(tmp_path, real_data, example, cohort, people, lea
     config = shutil.copy(WORKFLOW / "config" / "examples" / f"{example}.yaml", tmp_path)
     assert f"\n{people} of " in neurofuse("run", config)
     figures = aucs(tmp_path / "results" / cohort)
+    figures = {method: auc for method, auc in figures.items() if "@" not in method}
     assert figures["none-mksvm"] >= least_auc
     assert min(figures.values()) >= least_auc - 0.01
+
+
+@pytest.mark.slow
+def test_autism_carries_over_to_a_new_site_after_combat(tmp_path, real_data):
+    (tmp_path / "abide").symlink_to(real_data / "abide")
+    config = shutil.copy(WORKFLOW / "config" / "examples" / "abide_sites.yaml", tmp_path)
+    assert "unseen by ComBat" in neurofuse("run", config)
+    assert aucs(tmp_path / "results" / "abide")["none-svm"] > 0.6
 
 
 @pytest.mark.slow

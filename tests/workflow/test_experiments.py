@@ -59,6 +59,8 @@ def test_every_experiment_is_written_and_agrees_with_the_metrics(study):
     assert {(row["added"], row["other"]) for row in table("gains")} == {
         ("csf", "euclid-mksvm@snp"),
         ("snp", "euclid-mksvm@csf"),
+        ("csf", "ttest-svm@snp"),
+        ("snp", "ttest-svm@csf"),
     }
 
     assert len(table("optimistic")) == 9

@@ -11,8 +11,10 @@ import yaml
 from tests.folders import edit_config, edit_text, neurofuse, snakemake, write_scans
 
 FEATURES = {"extract_scans", "collect_features", "account_for_participants"}
-REPORT = {"record_provenance", "evaluate_cohort", "write_report"}
-CLASSIFY = {"rank_features", "classify_folds", "tabulate_method"} | REPORT
+PAGES = {"write_report", "write_index"}
+REPORT = {"record_provenance", "evaluate_cohort", "judge_significance", "freeze_model"} | PAGES
+EXPLAIN = {"rank_features", "explain_features", "paint_maps"}
+CLASSIFY = {"classify_folds", "tabulate_method", "fit_on_everyone"} | EXPLAIN | REPORT
 SELECT = {"select_folds"} | CLASSIFY
 TASKS = {"describe_people", "split_task", "scale_folds"} | SELECT
 
@@ -58,7 +60,7 @@ CHANGES = {
     "a default spelled out": (setting("grids.mksvm.C", [10, 1, 0.1]), set(), 0),
     "C grid": (setting("grids.mksvm.C", [2]), CLASSIFY, 0),
     "lambda grid": (setting("grids.group_lasso.lambda_ratio", [0.3]), SELECT, 0),
-    "method removed": (setting("methods", ["none-svm"]), REPORT | {"rank_features"}, 0),
+    "method removed": (setting("methods", ["none-svm"]), REPORT | EXPLAIN, 0),
     "seed": (setting("seed", 1), TASKS, 0),
     "label": (correct_label, TASKS | {"account_for_participants"}, 0),
     "window": (setting("clinic.modalities.net.window_s", 50), FEATURES | TASKS, 0),

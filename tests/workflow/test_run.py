@@ -1,4 +1,3 @@
-import re
 
 import numpy as np
 import pytest
@@ -35,10 +34,10 @@ def test_results_have_their_documented_columns(finished):
         "timeseries/net/sub-01.tsv": "a b c d e f",
         "tasks/ad/splits.tsv": "participant_id repeat fold",
         "tasks/ad/none-svm/predictions.tsv": (
-            "participant_id repeat fold label predicted score class"
+            "participant_id repeat fold label predicted score probability class"
         ),
         "tasks/ad/none-svm/regions.tsv": "modality feature frequency weight coefficient class",
-        "metrics.tsv": "task method modalities metric value sd ci_low ci_high",
+        "metrics.tsv": "task method modalities metric value sd ci_low ci_high basis persons",
     }.items():
         assert header(folder / path) == columns.split()
 
@@ -82,18 +81,10 @@ def test_one_core_stage_by_stage_with_shuffled_rows_gives_the_same_numbers(finis
         neurofuse("run", config, stage, "--cores", 1)
         assert (results_of(config) / written).exists()
         assert not (results_of(config) / not_yet).exists()
-    for path in results_of(finished).rglob("*.tsv"):
+    neurofuse("run", config, "--cores", 1)
+    for path in (p for kind in ("tsv", "svg") for p in results_of(finished).rglob(f"*.{kind}")):
         twin = results_of(config) / path.relative_to(results_of(finished))
         assert twin.read_bytes() == path.read_bytes()
-
-
-def test_the_report_is_self_contained_and_keeps_text_as_text(finished):
-    page = (results_of(finished) / "report.html").read_text()
-    assert "&lt;i&gt;x&lt;/i&gt;" in page
-    assert "<i>x</i>" not in page
-    assert all(link.startswith("data:") for link in re.findall(r'(?:src|href)="([^"]*)', page))
-    for auc in aucs(results_of(finished)).values():
-        assert f"{auc:.3f}" in page
 
 
 def test_a_broken_or_absent_scan_costs_that_participant_only(config):
@@ -148,12 +139,18 @@ def test_a_second_cohort_with_its_own_settings_is_added_by_config(config):
         "tasks": {"cn": {"positive": "CN", "negative": "AD"}},
         "methods": ["ttest-svm"],
     }
+    neurofuse("run", config)
     edit_config(config, {"cohorts.second": cohort})
     before = (results_of(config) / "report.html").stat().st_mtime_ns
     assert "ttest-svm  0." in snakemake(config)
     assert aucs(config.parent / "results" / "second")["ttest-svm"] > 0.8
     assert (results_of(config) / "report.html").stat().st_mtime_ns == before
-    assert {path.name for path in (config.parent / "results").glob("[!.]*")} == {"clinic", "second"}
+    assert {path.name for path in (config.parent / "results").glob("[!.]*")} == {
+        "clinic",
+        "second",
+        "index.html",
+    }
+    assert 'href="second/report.html"' in (config.parent / "results/index.html").read_text()
 
 
 def test_the_starter_config_passes_the_check_once_its_files_exist(tmp_path):

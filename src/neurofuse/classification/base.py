@@ -49,6 +49,10 @@ class Classifier(Grid):
 
     class_weight: Literal["balanced", "none"] = "balanced"
 
+    @property
+    def is_linear(self) -> bool:
+        return False
+
     def row_weights(self, y: Array) -> Array:
         return balancing_weights(y) if self.class_weight == "balanced" else np.ones(len(y))
 

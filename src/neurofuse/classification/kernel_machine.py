@@ -21,9 +21,16 @@ class KernelMachine(Classifier):
     """Over the mean squared training distance. It is searched only if some kernel is rbf."""
 
     @property
+    def is_linear(self) -> bool:
+        return "rbf" not in (
+            self.kernel.values() if isinstance(self.kernel, dict) else [self.kernel]
+        )
+
+    @property
     def axes(self) -> dict[str, tuple[Any, ...]]:
-        names = self.kernel.values() if isinstance(self.kernel, dict) else [self.kernel]
-        return {key: axis for key, axis in super().axes.items() if key != "gamma" or "rbf" in names}
+        return {
+            key: axis for key, axis in super().axes.items() if key != "gamma" or not self.is_linear
+        }
 
     @abstractmethod
     def kernel_inputs(self, x: Matrices) -> Matrices:

@@ -19,6 +19,10 @@ class Logistic(Classifier):
 
     C: Axis[Positive] = (0.1, 1.0, 10.0, 100.0)
 
+    @property
+    def is_linear(self) -> bool:
+        return True
+
     def fit(self, examples: Examples, point: Point) -> Fit:
         return self._path(examples, [point])[0]
 

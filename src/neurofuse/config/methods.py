@@ -14,7 +14,7 @@ from neurofuse.config.validation import OperatingPoint
 from neurofuse.errors import UserError, suggestion
 from neurofuse.io.names import is_too_long
 from neurofuse.metrics import Criterion
-from neurofuse.search.auto import AUTO, AUTO_GRIDS, auto_plugins
+from neurofuse.search.auto import AUTO, AUTO_GRIDS, LINEAR_AUTO_GRIDS, auto_plugins
 from neurofuse.search.landscape import flat_candidates
 from neurofuse.search.method import Method
 from neurofuse.selection import SELECTORS
@@ -46,6 +46,8 @@ class MethodEntry(Settings):
     surfaces: OneOrMore[Annotated[OneOrMore[str], Field(max_length=2)]] | None = None
     optimistic: bool = False
     similarity: bool = False
+    linear: bool = False
+    """`auto` then leaves out the forest and the RBF kernel."""
 
     @field_validator("method")
     @classmethod
@@ -75,7 +77,7 @@ class MethodEntry(Settings):
     @property
     def parts(self) -> Sequence[str]:
         """The selectors and classifiers that it uses, by name."""
-        return list(AUTO_GRIDS) if self.method == AUTO else self.method.split("-")
+        return list(self._defaults) or self.method.split("-")
 
     def plugins(self, grids: Mapping[str, Any]) -> tuple[list[Selector], list[Classifier]]:
         given = self._given(grids)
@@ -90,9 +92,13 @@ class MethodEntry(Settings):
         (selector,), (classifier,) = self.plugins(grids)
         return SELECTORS.dump(selector) | CLASSIFIERS.dump(classifier)
 
+    @property
+    def _defaults(self) -> Mapping[str, Any]:
+        return {} if self.method != AUTO else LINEAR_AUTO_GRIDS if self.linear else AUTO_GRIDS
+
     def _given(self, grids: Mapping[str, Any]) -> dict[str, Any]:
         """The entry's own grids, laid over the cohort's, and those over the method's defaults."""
-        layers = AUTO_GRIDS if self.method == AUTO else {}, grids, self.grids
+        layers = self._defaults, grids, self.grids
         return {
             name: {key: value for layer in layers for key, value in layer.get(name, {}).items()}
             for name in self.parts
@@ -144,6 +150,8 @@ def analyses_of(
     selectors, classifiers = entry.plugins(grids)
     if unused := [name for name in entry.grids if name not in entry.parts]:
         raise UserError(f"'{entry.title}' has a grid for {unused[0]}, which it does not use.")
+    if entry.linear and entry.method != AUTO:
+        raise UserError(f"'{entry.title}' has `linear`, which is for {AUTO} alone. Remove it.")
     analyses = []
     for subset in _subsets(entry, modalities):
         method = Method(

@@ -22,6 +22,7 @@ from neurofuse.data import ABSENCE, COVARIATES
 from neurofuse.errors import UserError
 from neurofuse.features.base import DumpedStep, Kind
 from neurofuse.io.cells import spelling_key
+from neurofuse.search.auto import AUTO
 from neurofuse.settings import AnyNumber, Count, OneOrMore, Settings, Share
 
 PARTICIPANT_COLUMNS = ("participant_id", "label", "included", "reason")
@@ -128,6 +129,20 @@ class Cohort(Shared):
         analyses += [baseline_on(block, aim) for block in self.baselines(task)]
         return {analysis.name: analysis for analysis in analyses}
 
+    @property
+    def is_corrected(self) -> bool:
+        return bool(self.confounds) or self.harmonize != "none"
+
+    def with_safe_methods(self) -> Self:
+        """A forest can read a removed confound back from features that are discrete or skewed."""
+        methods = tuple(
+            entry.model_copy(update={"linear": True})
+            if self.is_corrected and entry.method == AUTO
+            else entry
+            for entry in self.methods
+        )
+        return self.model_copy(update={"methods": methods})
+
     def baselines(self, task: str) -> list[str]:
         """The Blocks that are no modality, and that are tried on their own."""
         wanted = {
@@ -178,7 +193,7 @@ class Study(Shared):
                     k: v for k, v in cohort.validation if k in cohort.validation.model_fields_set
                 }
             )
-            self.cohorts[name] = cohort.model_copy(update=inherited)
+            self.cohorts[name] = cohort.model_copy(update=inherited).with_safe_methods()
         return self
 
     def people_of(self, name: str) -> ParticipantsTable | Pool:

@@ -9,7 +9,7 @@ QUANTILES = {"p5": 0.05, "q1": 0.25, "median": 0.5, "q3": 0.75, "p95": 0.95}
 
 def hedges_g(values: Array, positive: Array) -> Array:
     """Per column: positive rows minus the rest, over their pooled SD. Gaps are left out."""
-    first, second = (np.ma.masked_invalid(values[rows]) for rows in (positive, ~positive))
+    first, second = (_varying(values)[rows] for rows in (positive, ~positive))
     freedom = np.ma.masked_less(first.count(axis=0) + second.count(axis=0) - 2, 2)
     squares = (first.anom(axis=0) ** 2).sum(axis=0) + (second.anom(axis=0) ** 2).sum(axis=0)
     g = (first.mean(axis=0) - second.mean(axis=0)) / np.ma.sqrt(squares / freedom)
@@ -18,10 +18,17 @@ def hedges_g(values: Array, positive: Array) -> Array:
 
 def activation_pattern(values: Array, scores: Array) -> Array:
     """Haufe et al. 2014, on standardised features and scores: their correlation, per column."""
-    x = np.ma.masked_invalid(values).anom(axis=0)
+    x = _varying(values).anom(axis=0)
     s = np.ma.array(np.broadcast_to(scores[:, None], x.shape), mask=x.mask).anom(axis=0)
     sizes = np.ma.sqrt((x**2).sum(axis=0) * (s**2).sum(axis=0))
     return np.ma.filled((x * s).sum(axis=0) / np.ma.masked_less(sizes, 1e-300), np.nan)
+
+
+def _varying(values: Array) -> np.ma.MaskedArray:
+    """Less gaps and constant columns, whose rounding errors would pass for spread."""
+    known = np.ma.masked_invalid(values)
+    constant = np.ma.filled(known.max(axis=0) == known.min(axis=0), True)
+    return np.ma.array(values, mask=np.isnan(values) | constant)
 
 
 def distribution(block: Block, column: int, rows: Array) -> dict[str, float]:

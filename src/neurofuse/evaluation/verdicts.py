@@ -127,6 +127,15 @@ def design_verdicts(
         yield remark("basis", "The test folds are unequal, so larger ones count for more.", "note")
 
 
+def nonlinear_verdicts(corrections: Corrections) -> Iterator[Record]:
+    if corrections.removed:
+        yield remark(
+            "confounds",
+            f"A nonlinear classifier can read {listing(corrections.removed, 20)} back from features "
+            "that are discrete or skewed, so this figure may be confounded. Trust a linear one.",
+        )
+
+
 def fit_verdicts(fits: Sequence[Record], grid: Mapping[str, Sequence[float]]) -> Iterator[Record]:
     """From a method's parameters.tsv. `grid` holds the searched values of numeric parameters."""
     for column, bad, what in (

@@ -60,6 +60,7 @@ def _judged(analysis: Analysis) -> dict[str, Any]:
     return {
         "modalities": analysis.modalities,
         "explored": analysis.is_explored,
+        "linear": all(classifier.is_linear for classifier in analysis.method.classifiers),
         "drawn": analysis.shows_similarity,
         "grid": _numeric_grid(analysis) if analysis.is_whole else {},
     }

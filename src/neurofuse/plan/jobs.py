@@ -18,6 +18,7 @@ _PACKAGES = (
     "numba",
     "nibabel",
     "matplotlib",
+    "nilearn",
     "picsl_greedy",
     "dcm2niix",
     "bed-reader",
@@ -35,4 +36,6 @@ class CohortJobs(SearchJobs, EvaluationJobs, PermutationJobs, ModelJobs, ReportJ
         ]
         resolved = {"cohorts": {self.name: {**self._dumped, "methods": methods, "grids": {}}}}
         installed = {"python": platform.python_version()} | {p: version(p) for p in _PACKAGES}
+        if any("hdnn" in entry.parts for entry in self._cohort.methods):
+            installed["torch"] = version("torch")
         return job_text(code_of("provenance"), resolved=resolved, installed=installed)

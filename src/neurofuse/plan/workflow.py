@@ -93,7 +93,7 @@ def _members(jobs: CohortJobs, what: str, given: Names) -> Iterator[dict[str, An
             return under("cohort", "modality", lambda: jobs.mapped_modalities)
         case "figure_modality":
             return under("cohort", "modality", lambda: jobs.figure_modalities)
-        case "pooled_modality":
+        case "pooled_cohort":
             return ({**given, "cohort": source} for source in jobs.pool)
         case "preprocess_part":
             return under("native_modality", "part", jobs.preprocess_parts)

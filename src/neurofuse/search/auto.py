@@ -16,6 +16,9 @@ AUTO_GRIDS: dict[str, dict[str, Any]] = {
     "mksvm": {"C": [0.5, 5], "gamma": [1]},
     "rf": {"trees": 300},
 }
+LINEAR_AUTO_GRIDS = {name: grid for name, grid in AUTO_GRIDS.items() if name != "rf"} | {
+    "mksvm": AUTO_GRIDS["mksvm"] | {"kernel": "linear"}
+}
 
 
 def auto_plugins(grids: Mapping[str, Any]) -> tuple[list[Selector], list[Classifier]]:
@@ -25,6 +28,6 @@ def auto_plugins(grids: Mapping[str, Any]) -> tuple[list[Selector], list[Classif
     classifiers = [
         CLASSIFIERS["logistic"](**grids["logistic"]),
         *(CLASSIFIERS["mksvm"](**m) for m in machines[: 1 if "kernel" in grids["mksvm"] else 2]),
-        CLASSIFIERS["rf"](**grids["rf"]),
+        *([CLASSIFIERS["rf"](**grids["rf"])] if "rf" in grids else []),
     ]
     return [SELECTORS[name](**grids[name]) for name in ("none", "lasso")], classifiers

@@ -20,6 +20,7 @@ from neurofuse.evaluation.verdicts import (
     baseline_verdicts,
     design_verdicts,
     fit_verdicts,
+    nonlinear_verdicts,
     remark,
 )
 from neurofuse.io.artifacts import Record, read_json, read_records
@@ -35,6 +36,7 @@ class Judged:
 
     modalities: list[str]
     explored: bool
+    linear: bool
     drawn: bool
     grid: dict[str, list[float]]
 
@@ -126,7 +128,10 @@ class TaskFigures:
                 for name, levels in self._levels.items()
                 for row in subgroup_rows(scored, levels)
             ),
-            "warnings": fit_verdicts(fits, analysis.grid),
+            "warnings": [
+                *fit_verdicts(fits, analysis.grid),
+                *([] if analysis.linear or "@" in method else nonlinear_verdicts(self.corrections)),
+            ],
         }
         if analysis.explored:
             tables |= read_json(self._work / file_name(method) / "explored.json")

@@ -66,6 +66,14 @@ hao2020:
   year: 2020
   title: Multi-modal neuroimaging feature selection with consistent metric constraint for diagnosis of Alzheimer's disease
   note: Complete the authors and the journal before citing
+haufe2014:
+  author: ["Haufe, S.", "Meinecke, F.", "Görgen, K.", others]
+  year: 2014
+  title: On the interpretation of weight vectors of linear models in multivariate neuroimaging
+  journal: NeuroImage
+  volume: 87
+  pages: 96--110
+  doi: 10.1016/j.neuroimage.2013.10.067
 holm1979:
   author: ["Holm, S."]
   year: 1979
