@@ -1,9 +1,5 @@
 """From a cohort's images and tables to a cross-validated diagnosis. With no config, the demo."""
 
-import os
-import shlex
-import sys
-
 from snakemake.utils import min_version
 
 from neurofuse.plan.workflow import open_workflow
@@ -13,7 +9,6 @@ min_version("9.27")
 # neurofuse reads the config files itself, since YAML's own typing would change labels and ids.
 PLAN = open_workflow(workflow.configfiles, workflow.config_settings.config)
 BASE = PLAN.study.base
-RUN = shlex.join([sys.executable, "-P", os.path.join(workflow.basedir, "scripts")])
 
 
 # Snakemake's record of what ran must stay with the results, even under --directory.
@@ -31,6 +26,7 @@ wildcard_constraints:
     part=r"\d+-of-\d+",
 
 
+include: "rules/execution.smk"
 include: "rules/cohort.smk"
 include: "rules/preprocess.smk"
 include: "rules/features.smk"

@@ -208,7 +208,7 @@ def test_odd_names_and_ids_stay_text_and_inside_the_results(tmp_path):
     edit_config(config, {"cohorts": {names[0]: cohort}})
     inputs = set(tmp_path.rglob("*"))
     assert f"Cohort {names[0]}" in neurofuse("run", config)
-    (results,) = (config.parent / "results").glob("[!.]*")
+    (results,) = (config.parent / "results").glob("[!.]*/")
     assert all(path.is_relative_to(results.parent) for path in set(tmp_path.rglob("*")) - inputs)
     first = read_records(results / "metrics.tsv")[0]
     assert (first["modalities"], first["task"], first["method"]) == names[1:]

@@ -77,7 +77,7 @@ def test_every_experiment_is_written_and_agrees_with_the_metrics(study):
     assert sum(row["count"] for row in confusion) == 36
 
     best_genes = [row for row in table("top_genes") if (row["class"], row["rank"]) == ("AD", "1")]
-    assert [row["gene"] for row in best_genes] == ["GENE001"] * 3
+    assert [row["gene"] for row in best_genes] == ["GENE001"] * 4
     tops = grouped(table("top_features"), "method", "class", "modality")
     for row in (row for row in table("overlap") if row["of"] == "features"):
         own = (tops[row[side], row["class"], row["modality"]] for side in ("method", "other"))

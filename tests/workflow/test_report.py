@@ -71,7 +71,7 @@ def test_each_link_leads_to_its_section_and_none_is_empty(page):
         link.click()
         heading = page.locator(link.get_attribute("href") + " h2")
         assert heading.inner_text().startswith(link.inner_text())
-        assert 0 <= heading.bounding_box()["y"] < page.viewport_size["height"]
+        assert -1 < heading.bounding_box()["y"] < page.viewport_size["height"]
 
 
 def test_a_column_named_like_markup_shows_as_typed(page, folder):

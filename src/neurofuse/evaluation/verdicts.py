@@ -131,8 +131,8 @@ def nonlinear_verdicts(corrections: Corrections) -> Iterator[Record]:
     if corrections.removed:
         yield remark(
             "confounds",
-            f"A nonlinear classifier can read {listing(corrections.removed, 20)} back from features "
-            "that are discrete or skewed, so this figure may be confounded. Trust a linear one.",
+            f"A nonlinear classifier can read {listing(corrections.removed, 20)} back from "
+            "features that are discrete or skewed, so this may be confounded. Trust a linear one.",
         )
 
 

@@ -2,6 +2,7 @@
 
 import platform
 from importlib.metadata import version
+from importlib.util import find_spec
 
 from neurofuse.plan.evaluation_jobs import EvaluationJobs
 from neurofuse.plan.job_text import code_of, job_text
@@ -36,6 +37,6 @@ class CohortJobs(SearchJobs, EvaluationJobs, PermutationJobs, ModelJobs, ReportJ
         ]
         resolved = {"cohorts": {self.name: {**self._dumped, "methods": methods, "grids": {}}}}
         installed = {"python": platform.python_version()} | {p: version(p) for p in _PACKAGES}
-        if any("hdnn" in entry.parts for entry in self._cohort.methods):
+        if any("hdnn" in entry.parts for entry in self._cohort.methods) and find_spec("torch"):
             installed["torch"] = version("torch")
         return job_text(code_of("provenance"), resolved=resolved, installed=installed)

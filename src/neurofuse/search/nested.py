@@ -10,13 +10,11 @@ from neurofuse.metrics import typical_size
 from neurofuse.search.averaging import average_best
 from neurofuse.search.calibration import calibrate, threshold_for
 from neurofuse.search.choice import Choice, Fold, Pick, choose, sizing_rows
-from neurofuse.search.method import Method, load_method
+from neurofuse.search.method import Method
 from neurofuse.search.model import Member, Model
 from neurofuse.selection.base import Selection, Selector, Training
 from neurofuse.splits import Split
 from neurofuse.transforms.base import Chains, FittedSteps, fit_steps
-
-__all__ = ["Method", "load_method"]
 
 
 @dataclass(frozen=True)

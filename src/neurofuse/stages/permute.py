@@ -8,7 +8,8 @@ from neurofuse.evaluation.performance import Performance
 from neurofuse.evaluation.permutations import permuted_labels
 from neurofuse.io.artifacts import write_records
 from neurofuse.metrics import OVERALL
-from neurofuse.search.nested import Method, fit_model, load_method
+from neurofuse.search.method import Method, load_method
+from neurofuse.search.nested import fit_model
 from neurofuse.splits import derive_seed
 from neurofuse.stages.parts import Part
 from neurofuse.stages.task import TaskData, load_chains
