@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo lint test test-slow bench
+.PHONY: install demo lint test test-slow test-system bench
 
 install: $(INSTALLED)
 
@@ -18,14 +18,18 @@ demo: install
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/mypy
 
 test: lint
-	$(BIN)/pytest -q -n auto -m "not slow"
+	$(BIN)/pytest -q -n auto -m "not slow and not system"
 
 test-slow: install
 	$(BIN)/python -m pip install --quiet --constraint envs/requirements.txt torch
-	$(BIN)/pytest -q -n auto -m slow
+	$(BIN)/pytest -q -n auto -m "slow and not system"
+
+test-system: install
+	$(BIN)/pytest -q -m system
 
 # Peers get an environment of their own, since Snakemake's pins would hold nilearn back.
 .venv-peers:
