@@ -39,17 +39,17 @@ class KernelMachine(Classifier):
     def score_grid(self, examples: Examples, points: Sequence[Point], x: Matrices) -> Array:
         from neurofuse.solvers.svm import score_kernel_mixes
 
-        kernels, test = self._kernels(examples), self.kernel_inputs(x)
-        train_pairs = [(kernel, kernel.pairs(kernel.train)) for kernel in kernels.values()]
-        test_pairs = [(kernel, kernel.pairs(test[name])) for name, kernel in kernels.items()]
+        kernels = self._kernels(examples)
+        train_pairs = _stacked_pairs(kernels, self.kernel_inputs(examples.x))
+        test_pairs = _stacked_pairs(kernels, self.kernel_inputs(x))
         mixes, costs = _mixes(points, kernels), np.array([point["C"] for point in points])
         gammas = np.array([point.get("gamma", 0.0) for point in points])
-        scores = np.empty((len(points), len(test_pairs[0][1])))
+        scores = np.empty((len(points), test_pairs.shape[1]))
         for gamma in set(gammas.tolist()):
             chosen = gammas == gamma
             scores[chosen] = score_kernel_mixes(
-                np.array([kernel.values(pairs, gamma) for kernel, pairs in train_pairs]),
-                np.array([kernel.values(pairs, gamma) for kernel, pairs in test_pairs]),
+                self._values(kernels, train_pairs, gamma),
+                self._values(kernels, test_pairs, gamma),
                 examples.y,
                 self.row_weights(examples.y),
                 mixes[chosen],
@@ -89,6 +89,23 @@ class KernelMachine(Classifier):
             name: KERNELS[self.kernel[name] if isinstance(self.kernel, dict) else self.kernel](x)
             for name, x in self.kernel_inputs(examples.x).items()
         }
+
+    def _values(self, kernels: Mapping[str, Kernel], pairs: Array, gamma: float) -> Array:
+        if self.is_linear:
+            return pairs
+        values = np.empty_like(pairs)
+        for index, kernel in enumerate(kernels.values()):
+            values[index] = kernel.values(pairs[index], gamma)
+        return values
+
+
+def _stacked_pairs(kernels: Mapping[str, Kernel], x: Matrices) -> Array:
+    """By kernel, row and training row. It is most of a large study's memory, so is never copied."""
+    name, first = next(iter(kernels.items()))
+    pairs = np.empty((len(kernels), len(x[name]), len(first.train)))
+    for out, (name, kernel) in zip(pairs, kernels.items(), strict=True):
+        kernel.pairs(x[name], out)
+    return pairs
 
 
 def _mixes(points: Sequence[Point], kernels: Mapping[str, Kernel]) -> Array:

@@ -20,9 +20,9 @@ class LinearKernel:
         size = mean_squared_length(train)
         self.train, self.scale = train, 1 / size if size else 0.0
 
-    def pairs(self, rows: Array) -> Array:
+    def pairs(self, rows: Array, out: Array | None = None) -> Array:
         """The costly part of the kernel, rows by training rows, which serves every gamma."""
-        return (rows * self.scale) @ self.train.T
+        return np.matmul(rows * self.scale, self.train.T, out=out)
 
     def values(self, pairs: Array, gamma: float) -> Array:
         return pairs
@@ -39,8 +39,8 @@ class RbfKernel:
         size = mean_squared_distance(train)
         self.train, self.scale = train, 1 / size if size else 0.0
 
-    def pairs(self, rows: Array) -> Array:
-        return self.scale * squared_distances(rows, self.train)
+    def pairs(self, rows: Array, out: Array | None = None) -> Array:
+        return np.multiply(self.scale, squared_distances(rows, self.train), out=out)
 
     def values(self, pairs: Array, gamma: float) -> Array:
         return np.exp(-gamma * pairs) if self.scale else pairs
