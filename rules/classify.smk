@@ -10,8 +10,9 @@ rule classify_folds:
     params:
         PLAN.job("classify"),
     shell:
-        "{RUN}/classify_folds.py --log {log:q} --dataset {input.dataset:q} --steps {input.steps:q}"
-        " --selections {input.selections:q} --folds {output:q} <<< {params:q}"
+        "{resources.run}/classify_folds.py --log {log:q} --dataset {input.dataset:q}"
+        " --steps {input.steps:q} --selections {input.selections:q} --folds {output:q}"
+        " <<< {params:q}"
 
 
 rule tabulate_method:
@@ -29,10 +30,10 @@ rule tabulate_method:
     params:
         PLAN.job("tabulate"),
     shell:
-        "{RUN}/tabulate_method.py --log {log:q} --dataset {input.dataset:q} --folds {input.folds:q}"
-        " --predictions {output.predictions:q} --parameters {output.parameters:q}"
-        " --selected {output.selected:q} --regions {output.regions:q}"
-        " --convergence {output.convergence:q} <<< {params:q}"
+        "{resources.run}/tabulate_method.py --log {log:q} --dataset {input.dataset:q}"
+        " --folds {input.folds:q} --predictions {output.predictions:q}"
+        " --parameters {output.parameters:q} --selected {output.selected:q}"
+        " --regions {output.regions:q} --convergence {output.convergence:q} <<< {params:q}"
 
 
 rule classify:

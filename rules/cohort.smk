@@ -1,8 +1,8 @@
+# Snakemake cannot notice changed settings without its records. If they go, all is redone.
 rule mark_records:
-    """Snakemake cannot notice changed settings without its records. If they go, all is redone."""
-    localrule: True
     output:
         touch(".snakemake/records-kept"),
+    localrule: True
 
 
 rule list_scans:
@@ -15,7 +15,7 @@ rule list_scans:
     params:
         PLAN.job("list_scans"),
     shell:
-        "{RUN}/list_scans.py --log {log:q} --table {output:q} <<< {params:q}"
+        "{resources.run}/list_scans.py --log {log:q} --table {output:q} <<< {params:q}"
 
 
 # Each stage's target lists the earlier stages' files too. Snakemake would not otherwise rebuild a

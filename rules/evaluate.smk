@@ -11,9 +11,9 @@ rule explore_grid:
     params:
         PLAN.job("explore"),
     shell:
-        "{RUN}/explore_grid.py --log {log:q} --dataset {input.dataset:q} --steps {input.steps:q}"
-        " --selections {input.selections:q} --folds {input.folds:q} --findings {output:q}"
-        " <<< {params:q}"
+        "{resources.run}/explore_grid.py --log {log:q} --dataset {input.dataset:q}"
+        " --steps {input.steps:q} --selections {input.selections:q} --folds {input.folds:q}"
+        " --findings {output:q} <<< {params:q}"
 
 
 rule draw_similarity:
@@ -26,7 +26,7 @@ rule draw_similarity:
     params:
         PLAN.job("similarity"),
     shell:
-        "{RUN}/draw_similarity.py --log {log:q} --dataset {input:q} --table {output:q}"
+        "{resources.run}/draw_similarity.py --log {log:q} --dataset {input:q} --table {output:q}"
         " <<< {params:q}"
 
 
@@ -40,8 +40,8 @@ rule describe_people:
     params:
         PLAN.job("describe"),
     shell:
-        "{RUN}/describe_people.py --log {log:q} --base {BASE:q} --datasets {input:q}"
-        " --table {output:q} <<< {params:q}"
+        "{resources.run}/describe_people.py --log {log:q} --base {resources.base:q}"
+        " --datasets {input:q} --table {output:q} <<< {params:q}"
 
 
 rule rank_features:
@@ -57,7 +57,8 @@ rule rank_features:
     params:
         PLAN.job("rank"),
     shell:
-        "{RUN}/rank_features.py --log {log:q} --folder {wildcards.cohort:q} <<< {params:q}"
+        "{resources.run}/rank_features.py --log {log:q} --folder {wildcards.cohort:q}"
+        " <<< {params:q}"
 
 
 rule evaluate_cohort:
@@ -84,8 +85,8 @@ rule evaluate_cohort:
     params:
         PLAN.job("evaluate"),
     shell:
-        "{RUN}/evaluate_cohort.py --log {log:q} --base {BASE:q} --folder {wildcards.cohort:q}"
-        " <<< {params:q}"
+        "{resources.run}/evaluate_cohort.py --log {log:q} --base {resources.base:q}"
+        " --folder {wildcards.cohort:q} <<< {params:q}"
 
 
 rule record_provenance:
@@ -101,8 +102,8 @@ rule record_provenance:
     params:
         PLAN.job("provenance"),
     shell:
-        "{RUN}/record_provenance.py --log {log:q}"
-        " --config {output.config:q} --versions {output.versions:q} <<< {params:q}"
+        "{resources.run}/record_provenance.py --log {log:q} --config {output.config:q}"
+        " --versions {output.versions:q} <<< {params:q}"
 
 
 rule evaluate:

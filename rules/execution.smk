@@ -1,5 +1,14 @@
-import os
-import shlex
-import sys
+# How jobs are started. directives.smk gives this to each rule.
 
-RUN = shlex.join([sys.executable, "-P", os.path.join(workflow.basedir, "scripts")])
+import shlex
+
+from snakemake.settings.types import DeploymentMethod
+
+from neurofuse.paths import WORKFLOW
+from neurofuse.plan.interpreter import python_command
+
+PYTHON = python_command(
+    PLAN.study.results / ".snakemake" / "jobs",
+    in_conda=DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method,
+)
+RUN = shlex.join([*PYTHON, str(WORKFLOW / "scripts")])

@@ -10,7 +10,7 @@ rule explain_features:
     params:
         PLAN.job("explain"),
     shell:
-        "{RUN}/explain_features.py --log {log:q} --dataset {input.dataset:q}"
+        "{resources.run}/explain_features.py --log {log:q} --dataset {input.dataset:q}"
         " --patterns {output.patterns:q} --distributions {output.distributions:q} <<< {params:q}"
 
 
@@ -24,5 +24,5 @@ rule paint_maps:
     params:
         PLAN.job("maps"),
     shell:
-        "{RUN}/paint_maps.py --log {log:q} --base {BASE:q} --patterns {input:q}"
+        "{resources.run}/paint_maps.py --log {log:q} --base {resources.base:q} --patterns {input:q}"
         " --folder {output:q} <<< {params:q}"

@@ -11,9 +11,9 @@ rule extract_scans:
     params:
         PLAN.job("extract"),
     shell:
-        "{RUN}/extract_scans.py --log {log:q} --base {BASE:q}"
-        " --series {wildcards.cohort:q}/timeseries/{wildcards.modality:q}"
-        " --extractions {output:q} <<< {params:q}"
+        "{resources.run}/extract_scans.py --log {log:q} --base {resources.base:q}"
+        " --series {wildcards.cohort:q}/timeseries/{wildcards.modality:q} --extractions {output:q}"
+        " <<< {params:q}"
 
 
 MODALITY_FILES = {
@@ -35,12 +35,11 @@ rule collect_features:
     params:
         PLAN.job("collect"),
     shell:
-        "{RUN}/collect_features.py --log {log:q} --base {BASE:q}"
+        "{resources.run}/collect_features.py --log {log:q} --base {resources.base:q}"
         " --extractions {input.extractions:q}"
         " --series {wildcards.cohort:q}/timeseries/{wildcards.modality:q}"
-        " --pictures {wildcards.cohort:q}/qc/{wildcards.modality:q}"
-        " --features {output.features:q} --qc {output.qc:q} --stored {output.stored:q}"
-        " <<< {params:q}"
+        " --pictures {wildcards.cohort:q}/qc/{wildcards.modality:q} --features {output.features:q}"
+        " --qc {output.qc:q} --stored {output.stored:q} <<< {params:q}"
 
 
 rule write_derivatives:
@@ -54,8 +53,8 @@ rule write_derivatives:
     params:
         PLAN.job("derivatives"),
     shell:
-        "{RUN}/write_derivatives.py --log {log:q} --base {BASE:q} --qc {input.qc:q}"
-        " --stored {input.stored:q} --folder {output:q} <<< {params:q}"
+        "{resources.run}/write_derivatives.py --log {log:q} --base {resources.base:q}"
+        " --qc {input.qc:q} --stored {input.stored:q} --folder {output:q} <<< {params:q}"
 
 
 rule account_for_participants:
@@ -68,7 +67,7 @@ rule account_for_participants:
     params:
         PLAN.job("participants"),
     shell:
-        "{RUN}/account_for_participants.py --log {log:q} --base {BASE:q}"
+        "{resources.run}/account_for_participants.py --log {log:q} --base {resources.base:q}"
         " --qc {input:q} --table {output:q} <<< {params:q}"
 
 

@@ -9,7 +9,7 @@ rule fit_on_everyone:
     params:
         PLAN.job("model_fit"),
     shell:
-        "{RUN}/fit_on_everyone.py --log {log:q} --dataset {input:q} --weights {output:q}"
+        "{resources.run}/fit_on_everyone.py --log {log:q} --dataset {input:q} --weights {output:q}"
         " <<< {params:q}"
 
 
@@ -27,9 +27,9 @@ rule freeze_model:
     params:
         PLAN.job("model_folder"),
     shell:
-        "{RUN}/freeze_model.py --log {log:q} --base {BASE:q} --cohort {wildcards.cohort:q}"
-        " --dataset {input.dataset:q} --weights {input.weights:q} --folder {output:q}"
-        " <<< {params:q}"
+        "{resources.run}/freeze_model.py --log {log:q} --base {resources.base:q}"
+        " --cohort {wildcards.cohort:q} --dataset {input.dataset:q} --weights {input.weights:q}"
+        " --folder {output:q} <<< {params:q}"
 
 
 rule model:

@@ -8,7 +8,8 @@ rule permute_labels:
     params:
         PLAN.job("permute"),
     shell:
-        "{RUN}/permute_labels.py --log {log:q} --dataset {input:q} --null {output:q} <<< {params:q}"
+        "{resources.run}/permute_labels.py --log {log:q} --dataset {input:q} --null {output:q}"
+        " <<< {params:q}"
 
 
 rule judge_significance:
@@ -23,5 +24,5 @@ rule judge_significance:
     params:
         PLAN.job("significance"),
     shell:
-        "{RUN}/judge_significance.py --log {log:q} --metrics {input.metrics:q}"
+        "{resources.run}/judge_significance.py --log {log:q} --metrics {input.metrics:q}"
         " --parts {input.parts:q} --null {output.null:q} --tests {output.tests:q} <<< {params:q}"

@@ -12,9 +12,9 @@ rule preprocess_scans:
     params:
         PLAN.job("preprocess"),
     shell:
-        "{RUN}/preprocess_scans.py --log {log:q} --base {BASE:q}"
-        " --pictures {wildcards.cohort:q}/qc/{wildcards.modality:q}"
-        " --table {output:q} <<< {params:q}"
+        "{resources.run}/preprocess_scans.py --log {log:q} --base {resources.base:q}"
+        " --pictures {wildcards.cohort:q}/qc/{wildcards.modality:q} --table {output:q}"
+        " <<< {params:q}"
 
 
 rule preprocess:

@@ -21,8 +21,9 @@ rule write_report:
     params:
         PLAN.job("report"),
     shell:
-        "{RUN}/write_report.py --log {log:q} --page {output.page:q} --figures {output.figures:q}"
-        " --methods {output.methods:q} --references {output.references:q} <<< {params:q}"
+        "{resources.run}/write_report.py --log {log:q} --page {output.page:q}"
+        " --figures {output.figures:q} --methods {output.methods:q}"
+        " --references {output.references:q} <<< {params:q}"
 
 
 rule write_index:
@@ -35,7 +36,8 @@ rule write_index:
     params:
         PLAN.index_job,
     shell:
-        "{RUN}/write_index.py --log {log:q} --reports {input:q} --page {output:q} <<< {params:q}"
+        "{resources.run}/write_index.py --log {log:q} --reports {input:q} --page {output:q}"
+        " <<< {params:q}"
 
 
 rule report:
@@ -43,3 +45,6 @@ rule report:
         rules.evaluate.input,
         PLAN.every("cohort", *rules.write_report.output),
         rules.write_index.output,
+
+
+include: "directives.smk"

@@ -10,8 +10,8 @@ rule scale_folds:
     params:
         PLAN.job("scale"),
     shell:
-        "{RUN}/scale_folds.py --log {log:q} --dataset {input:q}"
-        " --steps {output.steps:q} --table {output.table:q} --notes {output.notes:q} <<< {params:q}"
+        "{resources.run}/scale_folds.py --log {log:q} --dataset {input:q} --steps {output.steps:q}"
+        " --table {output.table:q} --notes {output.notes:q} <<< {params:q}"
 
 
 rule scale:

@@ -10,8 +10,9 @@ rule select_folds:
     params:
         PLAN.job("select"),
     shell:
-        "{RUN}/select_folds.py --log {log:q} --dataset {input.dataset:q} --steps {input.steps:q}"
-        " --selections {output.selections:q} --table {output.table:q} <<< {params:q}"
+        "{resources.run}/select_folds.py --log {log:q} --dataset {input.dataset:q}"
+        " --steps {input.steps:q} --selections {output.selections:q} --table {output.table:q}"
+        " <<< {params:q}"
 
 
 rule select:

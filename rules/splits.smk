@@ -12,8 +12,8 @@ rule split_task:
     params:
         PLAN.job("split"),
     shell:
-        "{RUN}/split_task.py --log {log:q} --base {BASE:q} --stored {input.stored:q}"
-        " --qc {wildcards.cohort:q}/qc --people {output.people:q}"
+        "{resources.run}/split_task.py --log {log:q} --base {resources.base:q}"
+        " --stored {input.stored:q} --qc {wildcards.cohort:q}/qc --people {output.people:q}"
         " --dataset {output.dataset:q} --splits {output.splits:q} --classes {output.classes:q}"
         " <<< {params:q}"
 
