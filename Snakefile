@@ -1,13 +1,14 @@
-"""From a cohort's images and tables to a cross-validated diagnosis. With no config, the demo."""
+# From a cohort's images and tables to a cross-validated diagnosis. With no config, the demo.
 
 from snakemake.utils import min_version
 
+from neurofuse.plan.supervision import supervise
 from neurofuse.plan.workflow import open_workflow
 
 min_version("9.27")
 
 # neurofuse reads the config files itself, since YAML's own typing would change labels and ids.
-PLAN = open_workflow(workflow.configfiles, workflow.config_settings.config)
+PLAN = open_workflow(workflow, config)
 BASE = PLAN.study.base
 
 
@@ -48,13 +49,8 @@ rule all:
         rules.report.input,
 
 
-onstart:
-    PLAN.on_start()
+supervise(workflow, rules, PLAN)
 
 
 onsuccess:
     PLAN.on_success(workflow.dag_settings.targets)
-
-
-onerror:
-    PLAN.on_error()

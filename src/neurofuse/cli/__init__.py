@@ -19,7 +19,10 @@ app = typer.Typer(
 )
 
 Config = Annotated[Path, typer.Argument(help="The study's config file.")]
-Cores = Annotated[str, typer.Option("--cores", "-c", metavar="N", help="How many cores to use.")]
+Cores = Annotated[
+    str | None,
+    typer.Option("--cores", "-c", metavar="N", help="How many cores to use, if not all."),
+]
 
 
 @contextmanager
@@ -55,13 +58,25 @@ def run(
         list[str] | None,
         typer.Argument(help="Stages to stop after, then any Snakemake options after `--`."),
     ] = None,
-    cores: Cores = "all",
+    cores: Cores = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", "-n", help="Only show what would run, and why.")
+    ] = False,
 ) -> None:
     """Run a study, redoing only what has changed."""
     from neurofuse.cli.launch import run_study
 
     with _plain_errors():
-        raise typer.Exit(run_study(config, stages or [], cores))
+        raise typer.Exit(run_study(config, stages or [], cores, dry_run))
+
+
+@app.command()
+def clean(config: Config) -> None:
+    """Delete the cached scans that the study no longer uses. Results are left alone."""
+    from neurofuse.cli.clean import clean_study
+
+    with _plain_errors():
+        clean_study(config)
 
 
 @app.command()
@@ -78,7 +93,7 @@ def predict(
         Path | None,
         typer.Option(help="Keep the features, quality pictures and logs in this folder."),
     ] = None,
-    cores: Cores = "all",
+    cores: Cores = None,
 ) -> None:
     """Score new people with a frozen model. They need no labels."""
     from neurofuse.cli.predict import predict_study
@@ -95,7 +110,7 @@ def demo(
         typer.Option(help="A paper's experiments: hao2020, zhang2014 or song2023."),
     ] = None,
     run: Annotated[bool, typer.Option(help="Or only write the files.")] = True,
-    cores: Cores = "all",
+    cores: Cores = None,
 ) -> None:
     """Write a synthetic cohort and analyse it."""
     from neurofuse.cli.launch import run_study

@@ -29,7 +29,7 @@ _CONFIGS = ".neurofuse-predict"
 
 
 def predict_study(
-    model: Path, config: Path, out: Path, cohorts: list[str], work: Path | None, cores: str
+    model: Path, config: Path, out: Path, cohorts: list[str], work: Path | None, cores: str | None
 ) -> None:
     check_cores(cores)
     frozen, given, base = load(model), read_yaml(config), config.absolute().parent
@@ -50,7 +50,7 @@ def predict_study(
             command = snakemake_command(copy, study.results, [EXTRACTIONS], cores)
             # Quoted, because Snakemake reads the value as YAML.
             origin = f"{RELATIVE_TO}={json.dumps(str(base), ensure_ascii=False)}"
-            run_quietly([*command, "--config", origin], config, study.results)
+            run_quietly([*command, "--config", origin])
         records = [record for name in study.cohorts for record in _records(frozen, study, name)]
     write_records(out, records, frozen.columns)
     print(*(f"Not scored: {note}\n" for note in skipped), sep="", end="", file=sys.stderr)

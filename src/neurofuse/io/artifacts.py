@@ -17,14 +17,20 @@ import numpy as np
 Record = dict[str, Any]
 
 MISSING = "n/a"
+SCRATCH = re.compile(r"\.partial-[0-9a-f]{32}.*")
 _FORMULA = re.compile(r"'*([=@]|[+-](?![\d.]*$))")
+
+
+def scratch_beside(path: Path) -> Path:
+    """A hidden name that keeps the extension, by which some writers choose their format."""
+    return path.with_name(f".partial-{uuid4().hex}{''.join(path.suffixes[-2:])}")
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give a scratch path that becomes `path` once the block has finished."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{uuid4().hex}{''.join(path.suffixes[-2:])}")
+    scratch = scratch_beside(path)
     try:
         yield scratch
         scratch.replace(path)

@@ -51,6 +51,14 @@ def stamps(paths: Iterable[Path]) -> dict[Path, str]:
     }
 
 
+def still_has(path: Path, stamp: str) -> bool:
+    try:
+        plain = _plain_stamp(path, path.stat())
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return stamp == plain or stamp.startswith(f"{plain}:")
+
+
 def _plain_stamp(path: Path, status: os.stat_result) -> str:
     if not S_ISDIR(status.st_mode):
         return f"{status.st_size}:{status.st_mtime_ns}"
@@ -65,8 +73,19 @@ def content_digest(path: Path) -> str:
         return ABSENT
     if path.stat().st_size > _MOST_BYTES_HASHED:
         return stamps([path])[path]
+    return checksum(path)
+
+
+def checksum(path: Path) -> str:
+    """Of a file, or of the names and content of a folder's files."""
+    if path.is_dir():
+        return digest([[file.name, checksum(file)] for file in files_under(path)])
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def size_of(path: Path) -> int:
+    return sum(file.stat().st_size for file in (files_under(path) if path.is_dir() else [path]))
 
 
 @cache

@@ -1,5 +1,6 @@
 """What the jobs that read a cohort's scans are told."""
 
+from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Any
 
@@ -8,11 +9,12 @@ from neurofuse.cohort.scans import located, owner, shared_roles
 from neurofuse.cohort.survey import Survey
 from neurofuse.features.base import CohortKind
 from neurofuse.features.image import ImageKind
-from neurofuse.io.fingerprints import content_digest, digest, stamps
+from neurofuse.io.fingerprints import content_digest, digest
 from neurofuse.paths import WORKFLOW
 from neurofuse.plan.job_text import code_of, job_text
 from neurofuse.plan.sharing import preprocess_parts, scan_parts
 from neurofuse.stages.parts import WHOLE, Part
+from neurofuse.stages.scan_ledger import Ledger
 
 
 @cache
@@ -21,11 +23,16 @@ def _bundled_images() -> list[str]:
     return list(map(content_digest, sorted(WORKFLOW.glob("atlases/*/*.nii.gz"))))
 
 
+def scan_paths(survey: Survey) -> Iterator[str]:
+    return (p for scans in survey.scans.values() for own in scans.values() for p in own.values())
+
+
 class ScanJobs:
     """Each public method that returns text describes the job of the stage module of that name."""
 
     def __init__(self, survey: Survey) -> None:
         self.name, self._survey, self._cohort = survey.name, survey, survey.settings
+        self.ledger = Ledger(survey.base, scan_paths(survey))
         self.pool = self._cohort.pool or ()
         self._source = survey.source.model_dump(mode="json")
         self._dumped = self._cohort.model_dump(mode="json")
@@ -74,6 +81,7 @@ class ScanJobs:
             kind=self._extraction_keys(modality),
             atlas=choice if isinstance(choice, str) else choice.model_dump(),
             context=digest([code, atlas, _bundled_images(), self._shared_digests(modality)]),
+            shared_files=self._shared_files(modality),
             scans=scans,
             native=self._native_scans(modality, list(scans)),
         )
@@ -137,14 +145,18 @@ class ScanJobs:
         files = located(shared_roles(self._kinds[modality], base), base)
         return {role: content_digest(path) for role, path in files.items()}
 
+    def _shared_files(self, modality: str) -> list[str]:
+        base = self._survey.base
+        paths = shared_roles(self._kinds[modality], base).values()
+        return sorted(path for path in paths if (base / path).exists())
+
     @cached_property
     def _stamped(self) -> dict[str, dict[str, dict[str, tuple[str, str]]]]:
-        """Each file's path and stamp, by modality, id and role."""
-        base, stamped = self._survey.base, {}
-        for modality, scans in self._survey.scans.items():
-            found = stamps(base / path for roles in scans.values() for path in roles.values())
-            stamped[modality] = {
-                id_: {role: (path, found[base / path]) for role, path in roles.items()}
+        """Each file's path and the name of its content, by modality, id and role."""
+        return {
+            modality: {
+                id_: {role: (path, self.ledger.name_of(path)) for role, path in roles.items()}
                 for id_, roles in scans.items()
             }
-        return stamped
+            for modality, scans in self._survey.scans.items()
+        }

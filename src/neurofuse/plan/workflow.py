@@ -1,34 +1,42 @@
 """All that the Snakefile asks of the package. Wildcards hold names as `file_name` spells them."""
 
 import os
-import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 from neurofuse.demo import DEMO_CONFIG, prepare_bundled_demo
 from neurofuse.errors import UserError
 from neurofuse.io.names import file_name, name_of
 from neurofuse.plan.jobs import CohortJobs
+from neurofuse.plan.messages import LAUNCHER, exit_with, is_relayed, tell
 from neurofuse.plan.report_jobs import index_job
+from neurofuse.plan.scan_jobs import scan_paths
 from neurofuse.plan.stages import stages_reached
 from neurofuse.plan.study import CheckedStudy, check_study
-from neurofuse.stages.failures import forget_failures, recorded_failures
+from neurofuse.stages.run_lock import exit_when
+from neurofuse.stages.scan_ledger import Ledger
 
 Names = Mapping[str, str]
 
 
 class Plan:
-    def __init__(self, study: CheckedStudy) -> None:
-        self.study = study
+    def __init__(self, study: CheckedStudy, config: Path, on_node: bool = False) -> None:
+        self.study, self.config = study, config
         self._cohorts = {name: CohortJobs(survey) for name, survey in study.cohorts.items()}
+        paths = (path for survey in study.cohorts.values() for path in scan_paths(survey))
+        self.ledger = Ledger(study.base, paths, as_saved=on_node, tell=tell)
+        for jobs in self._cohorts.values():
+            jobs.ledger = self.ledger
 
     def job(self, stage: str) -> Callable[[Any], str]:
         """A rule's params: the text for its job."""
 
         def text(wildcards: Any) -> str:
             names = _names(wildcards)
-            return getattr(self._cohorts[names.pop("cohort")], stage)(**names)
+            told = getattr(self._cohorts[names.pop("cohort")], stage)(**names)
+            told.stage = stage
+            return told
 
         return text
 
@@ -43,26 +51,35 @@ class Plan:
         """A rule's input: the same, for those that belong to its job."""
         return lambda wildcards: list(self._filled(what, patterns, _names(wildcards)))
 
+    def scan_jobs(self) -> Iterator[tuple[str, str]]:
+        """The stage and text of each job that uses the per-scan cache."""
+        for jobs in self._cohorts.values():
+            for stage, what in ("preprocess", "preprocess_part"), ("extract", "scan_part"):
+                for names in _members(jobs, what, {}):
+                    yield stage, getattr(jobs, stage)(names["modality"], str(names["part"]))
+
+    def undeclared_folders(self) -> list[str]:
+        """Those that jobs fill beside their outputs."""
+        return [
+            *self.every("cohort", "{cohort}/logs"),
+            *self.every("scan_part", "{cohort}/timeseries/{modality}"),
+            *self.every("native_modality", "{cohort}/qc/{modality}"),
+        ]
+
     def enter_results(self) -> None:
         self.study.results.mkdir(parents=True, exist_ok=True)
         os.chdir(self.study.results)
 
-    def on_start(self) -> None:
-        forget_failures(self.study.results)
-
     def on_success(self, targets: Iterable[str]) -> None:
-        from neurofuse.report.terminal import print_summary
+        if not is_relayed():
+            from neurofuse.report.terminal import print_summary
 
-        print_summary(self.study.folders, stages_reached(targets))
-
-    def on_error(self) -> None:
-        if failures := recorded_failures(self.study.results):
-            print(f"\nError: {UserError(*failures)}", file=sys.stderr)
+            print_summary(self.study.folders, stages_reached(targets))
 
     def _filled(self, what: str, patterns: Sequence[str], given: Names) -> Iterator[str]:
         # Snakemake asks for these only if a target needs a task, which is when its size matters.
         if what == "task_modality" and self.study.small_classes:
-            _exit_with(UserError(*self.study.small_classes))
+            exit_with(UserError(*self.study.small_classes))
         for names in _members(self._cohorts[given["cohort"]], what, given):
             spelled = {key: file_name(str(name)) for key, name in names.items()}
             yield from (str(pattern).format_map(spelled) for pattern in patterns)
@@ -123,17 +140,26 @@ def _members(jobs: CohortJobs, what: str, given: Names) -> Iterator[dict[str, An
     raise KeyError(what)
 
 
-def open_workflow(configfiles: Sequence[str | Path], overrides: Mapping[str, Any]) -> Plan:
-    """Plan the study, or exit with its problems."""
-    files = [Path(file) for file in configfiles] or [DEMO_CONFIG]
+def open_workflow(workflow: Any, config: Mapping[str, Any]) -> Plan:
+    """Plan the study that Snakemake was given, or exit with its problems."""
+    if workflow.is_main_process and (launcher := os.environ.pop(LAUNCHER, None)):
+        exit_when(lambda: os.getppid() != int(launcher))
     try:
+        if workflow.modifier.is_main_snakefile():
+            files = [Path(file) for file in workflow.configfiles] or [DEMO_CONFIG]
+            overrides = workflow.config_settings.config
+        else:
+            files, overrides = _module_config(workflow, dict(config))
         prepare_bundled_demo(files[0])
-        return Plan(check_study(files, overrides, targets=["features"]))
+        study = check_study(files, overrides, targets=["features"])
     except UserError as error:
-        _exit_with(error)
+        exit_with(error)
+    return Plan(study, files[0], on_node=not workflow.is_main_process)
 
 
-def _exit_with(error: UserError) -> NoReturn:
-    # Snakemake would wrap any other exception in a traceback.
-    print(f"Error: {error}", file=sys.stderr)
-    sys.exit(1)
+def _module_config(workflow: Any, config: dict[str, Any]) -> tuple[list[Path], dict[str, Any]]:
+    if "study" not in config:
+        raise UserError('as a module, neurofuse needs `config: {"study": "study.yaml"}`.')
+    if workflow.modifier.path_modifier.replace_prefix("any") != "any":
+        raise UserError("as a module, neurofuse takes no `prefix`. Set `results` in the study.")
+    return [Path(workflow.basedir, config.pop("study"))], config

@@ -11,13 +11,15 @@ import sys
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import redirect_stderr
 from pathlib import Path
 from typing import get_origin
 
 from pydantic import validate_call
 
 from neurofuse.errors import UserError
-from neurofuse.stages.failures import record_failure
+from neurofuse.stages.failures import forget_failure, record_failure
+from neurofuse.stages.run_lock import part_of_run
 
 
 def main(stage: Callable[..., None]) -> None:
@@ -29,21 +31,30 @@ def main(stage: Callable[..., None]) -> None:
             many = get_origin(parameter.annotation) is list
             parser.add_argument(f"--{name}", nargs="*" if many else None, required=True)
     paths = vars(parser.parse_args())
-    log, started = paths.pop("log"), time.perf_counter()
-    with log.open("w", encoding="utf-8") as sys.stderr:
-        print(json.dumps(settings, indent=2), file=sys.stderr, flush=True)
-        try:
-            validate_call(stage)(**settings["arguments"], **paths)
-        except Exception as error:
-            traceback.print_exc()
-            record_failure(log, _explanation(error, log))
-            sys.exit(1)
-        print(f"Finished in {time.perf_counter() - started:.2f} s.", file=sys.stderr)
+    log = paths.pop("log")
+    try:
+        forget_failure(log)  # That of an earlier attempt.
+        with part_of_run(), log.open("w", encoding="utf-8") as file, redirect_stderr(file):
+            _run_logged(stage, settings, paths)
+    except Exception as error:
+        record_failure(log, _explanation(error))
+        sys.exit(1)
 
 
-def _explanation(error: Exception, log: Path) -> str:
+def _run_logged(stage: Callable[..., None], settings: dict, paths: dict) -> None:
+    started = time.perf_counter()
+    print(json.dumps(settings, indent=2), file=sys.stderr, flush=True)
+    try:
+        validate_call(stage)(**settings["arguments"], **paths)
+    except Exception:
+        traceback.print_exc()
+        raise
+    print(f"Finished in {time.perf_counter() - started:.2f} s.", file=sys.stderr)
+
+
+def _explanation(error: Exception) -> str:
     if isinstance(error, UserError):
         return str(error)
     passing = isinstance(error, OSError | MemoryError)
     advice = "Put that right and run again" if passing else "This is a fault in neurofuse"
-    return f"{type(error).__name__}: {error}. {advice}; the log is {log.resolve()}"
+    return f"{type(error).__name__}: {error}. {advice}."

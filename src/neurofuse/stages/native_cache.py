@@ -5,7 +5,6 @@ import sys
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from uuid import uuid4
 
 from pydantic import BaseModel
 
@@ -16,11 +15,13 @@ from neurofuse.config.fields import Modality
 from neurofuse.config.participants import ParticipantsTable
 from neurofuse.errors import UnusableScan
 from neurofuse.features.image import ImageKind
+from neurofuse.io.artifacts import scratch_beside
 from neurofuse.io.fingerprints import digest
 from neurofuse.preprocess.results import Anatomy
 from neurofuse.preprocess.storage import Stored, store, store_failure
 from neurofuse.stages.scan_cache import CACHE, one_at_a_time
 from neurofuse.stages.scan_files import Stamped, as_nifti, found_files
+from neurofuse.stages.scan_ledger import reading
 
 _WITHOUT_T1 = "registered straight to the template"
 
@@ -54,12 +55,15 @@ class NativeCache:
             [native.context, kind, native.scans[id_], self._facts.get(owner(id_)), anatomy]
         )
 
+    def folder(self, id_: str) -> Path:
+        return CACHE / "preprocessed" / str(self.key(id_))
+
     def get(self, id_: str) -> Stored:
         """Raises UnusableScan, which is remembered. A passing fault is not."""
-        folder = CACHE / "preprocessed" / str(self.key(id_))
+        folder = self.folder(id_)
         with one_at_a_time(folder):
             if not folder.exists():
-                scratch = folder.with_name(f".{uuid4().hex}")
+                scratch = scratch_beside(folder)
                 scratch.mkdir()
                 try:
                     self._make(id_, scratch)
@@ -81,7 +85,10 @@ class NativeCache:
         anatomy, flags = self._anatomy(id_)
         print(f"Preprocessing {stamped['path'][0]}", file=sys.stderr, flush=True)
         try:
-            with as_nifti(kind, found_files(stamped, self._base)) as files:
+            with (
+                reading(stamped.values(), self._base),
+                as_nifti(kind, found_files(stamped, self._base)) as files,
+            ):
                 result = kind.preprocess(files, self._facts.get(owner(id_), {}), anatomy)
         except UnusableScan as error:
             store_failure(folder, error)

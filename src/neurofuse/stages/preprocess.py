@@ -31,6 +31,10 @@ def run(base: Path, native: NativeScans, pictures: Path, table: Path) -> None:
     write_tsv(table, ["participant_id", "folder", "reason"], rows)
 
 
+def cache_entries(base: Path, native: NativeScans) -> list[Path]:
+    return list(map(NativeCache(native, base).folder, native.scans))
+
+
 def _remove_stale(native: NativeScans, pictures: Path, table: Path) -> None:
     """Pictures are not Snakemake's outputs, so it leaves those of scans that have gone."""
     part = Part.parse(table.stem)

@@ -32,10 +32,14 @@ def one_at_a_time(entry: Path) -> Iterator[None]:
         lock.unlink(missing_ok=True)
 
 
+def entry_of(key: object) -> Path:
+    name = digest(key)
+    return CACHE / "extracted" / name[:2] / f"{name}.npz"
+
+
 def remembered(key: object, extract: Callable[[], Extraction]) -> Extraction:
     """What `extract` gave or raised for this key. A passing fault is never remembered."""
-    name = digest(key)
-    path = CACHE / name[:2] / f"{name}.npz"
+    path = entry_of(key)
     with one_at_a_time(path):
         try:
             entry = read_tree(path)
