@@ -14,6 +14,7 @@ demographics: [age, sex]
 top: 10
 
 methods:
+  - {method: mfcc-mksvm, similarity: true, optimistic: true}
   - none-svm
   - lasso-svm
   - ttest-svm
@@ -23,7 +24,6 @@ methods:
   - group_lasso-mksvm
   - {method: euclid-mksvm, similarity: true}
   - hypergraph-mksvm
-  - {method: mfcc-mksvm, subsets: each, similarity: true, optimistic: true}
   - {method: mfcc-mksvm, name: mfcc-raw, grids: {mfcc: {penalty: raw}}}
   - mfcc-svm
   - mfcc-rf

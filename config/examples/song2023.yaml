@@ -14,13 +14,6 @@ demographics: [age, sex]
 top: 15
 
 methods:
-  - none-svm
-  - none-mksvm
-  - m2tfs-mksvm
-  - dslpso-svm
-  - hypergraph-mksvm  # HMTFS
-  - asmfs-mksvm
-  # - none-hdnn       # needs PyTorch: pip install ".[hdnn]"
   - method: setmfs-mksvm
     grids:
       setmfs:
@@ -29,6 +22,13 @@ methods:
     surfaces: [[alpha, lambda_ratio]]
     optimistic: true
     similarity: true
+  - none-svm
+  - none-mksvm
+  - m2tfs-mksvm
+  - dslpso-svm
+  - hypergraph-mksvm  # HMTFS
+  - asmfs-mksvm
+  # - none-hdnn       # needs PyTorch: pip install ".[hdnn]"
 
 cohorts:
   song2023:

@@ -13,12 +13,12 @@ validation: {folds: 10, repeats: 1}
 demographics: [age, sex]
 
 methods:
-  - method: none-svm
+  - method: smml-svm
     optimistic: true
     subsets: &subsets [each, [mri, snp], [pet, snp], [csf, snp], [mri, pet, csf]]
   - {method: mkl-svm, optimistic: true, subsets: *subsets}
   - {method: hgmfs-svm, optimistic: true, subsets: *subsets}
-  - {method: smml-svm, optimistic: true, subsets: *subsets}
+  - {method: none-svm, optimistic: true, subsets: *subsets}
 
 cohorts:
   zhang2014:

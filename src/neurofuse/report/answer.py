@@ -7,7 +7,7 @@ from neurofuse.data import ABSENCE, COVARIATES
 from neurofuse.errors import listing
 from neurofuse.evaluation.intervals import CHANCE_AUC
 from neurofuse.report.results import TaskResults
-from neurofuse.report.wording import fixed, p_value, percent, span
+from neurofuse.report.wording import class_title, fixed, p_value, percent, span
 
 _ALPHA = 0.05
 
@@ -20,8 +20,9 @@ def answer(task: TaskResults, validation: Mapping[str, Any]) -> list[str]:
 
 def _headline(task: TaskResults, validation: Mapping[str, Any]) -> Iterator[str]:
     figures, names = task.methods[task.first], [row["class"] for row in task.classes]
+    titles = list(map(class_title, names))
     auc, two = figures["auc"], len(names) == 2
-    aim = f"told {names[1]} from {names[0]}" if two else f"told {listing(names, 20)} apart"
+    aim = f"told {titles[1]} from {titles[0]}" if two else f"told {listing(titles, 20)} apart"
     kind = " ".join(["pooled"] * (auc["basis"] == "pooled") + ["mean"] * (not two) + ["AUC"])
     yield (
         f"{task.first} {aim} with {'an' if kind == 'AUC' else 'a'} {kind} of {fixed(auc['value'])} "
@@ -35,7 +36,7 @@ def _headline(task: TaskResults, validation: Mapping[str, Any]) -> Iterator[str]
     metrics = ("sensitivity", "specificity") if two else [f"sensitivity_{name}" for name in names]
     rates = [
         f"{percent(figures[metric]['value'])} of {name}" + f" ({metric})" * two
-        for metric, name in zip(metrics, names[::-1] if two else names, strict=True)
+        for metric, name in zip(metrics, titles[::-1] if two else titles, strict=True)
     ]
     yield f"It was right for {', '.join(rates[:-1])} and {rates[-1]}."
     if test := task.permutations.get(task.first):

@@ -13,6 +13,7 @@ from neurofuse.data import ABSENCE, COVARIATES
 from neurofuse.errors import listing
 from neurofuse.io.artifacts import Record, grouped, read_records
 from neurofuse.io.names import file_name, name_of
+from neurofuse.report.wording import class_title
 
 _ESTIMATE = ["value", "sd", "ci_low", "ci_high"]
 _DIFFERENCE = ["difference", "ci_low", "ci_high", "p", "p_holm"]
@@ -128,7 +129,7 @@ class TaskResults:
     @property
     def question(self) -> str:
         counts = [
-            f"{row['class']} (n = {row['analysed']}"
+            f"{class_title(row['class'])} (n = {row['analysed']}"
             + (")" if row["persons"] == row["analysed"] else f" from {row['persons']} people)")
             for row in self.classes
         ]

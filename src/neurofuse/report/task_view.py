@@ -195,10 +195,14 @@ class TaskView:
                     by_method[task.first], "class"
                 )
             }
-        plots = {"Methods": {method: by_method[method] for method in task.whole}}
-        if alone := {f"{name.partition('@')[2]} alone": by_method[name] for name in task.baselines}:
-            plots["Baselines"] = {task.first: by_method[task.first], **alone}
-        return plots
+        alone = {f"{name.partition('@')[2]} alone": by_method[name] for name in task.baselines}
+        plots = {
+            "Methods": {method: by_method[method] for method in task.whole},
+            "Baselines": {task.first: by_method[task.first], **alone},
+        }
+        return {title: own for title, own in plots.items() if len(own) > 1} or {
+            "": plots["Methods"]
+        }
 
     def _kernel_weights(self) -> Iterator[Record]:
         for method in self.results.whole:

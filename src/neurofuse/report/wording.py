@@ -1,9 +1,14 @@
-"""Numbers as a reader expects them."""
+"""Numbers and names as a reader expects them."""
 
 from math import floor, isnan, log10
 
 DASH = "\N{EN DASH}"
 _MINUS = "\N{MINUS SIGN}"
+
+
+def class_title(name: str) -> str:
+    """A code such as 1 would read as a count."""
+    return f"class {name}" if name[0].isdigit() else name
 
 
 def fixed(value: float, digits: int = 2, sign: str = "") -> str:

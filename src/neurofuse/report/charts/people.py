@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 
 from neurofuse.io.artifacts import Record
 from neurofuse.report.charts.style import GREY, TWO_COLUMNS_MM, Chart, short
+from neurofuse.report.wording import class_title
 
 LOSSES = {
     "excluded": "Excluded in the config",
@@ -19,7 +20,7 @@ def flow_chart(task: str, listed: int, classes: Sequence[Record]) -> Chart:
     """`classes` holds the task's classes.tsv."""
 
     def box(title: str, key: str) -> str:
-        counts = [f"{short(row['class'], 20)}: {int(row[key]):,}" for row in classes]
+        counts = [f"{short(class_title(row['class']), 20)}: {int(row[key]):,}" for row in classes]
         return "\n".join([f"{title} (n = {sum(int(row[key]) for row in classes):,})", *counts])
 
     others = listed - sum(int(row["listed"]) for row in classes)

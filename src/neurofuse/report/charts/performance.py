@@ -61,7 +61,7 @@ def subgroups_chart(task: str, rows: Sequence[Record]) -> Chart:
         axes.set_title(short(variable))
         _auc_axis(axes, rows)
 
-    caption = f"AUC of {method} by {variable}. Small groups differ by chance alone."
+    caption = f"AUC of {method} by {variable}. Small groups can differ by chance."
     size = ONE_COLUMN_MM, 17 + _ROW_MM * len(rows)
     return Chart((task, f"auc_by_{variable}"), caption, rows, size, draw)
 

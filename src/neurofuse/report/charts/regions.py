@@ -23,6 +23,7 @@ from neurofuse.report.charts.style import (
     rows_for,
     short,
 )
+from neurofuse.report.wording import class_title
 
 _BRAIN_VOXEL_MM = 2
 _BARS = {
@@ -69,8 +70,8 @@ def brain_chart(task: str, maps: Path, top: Sequence[Record], against: str) -> C
         figure.colorbar(scale, figure.add_axes((0.905, 0.14, 0.012, 0.72)), label="Hedges' g")
 
     caption = (
-        f"The top {len(top)} regions in {modality}. Red is higher in {name} than in {against}, and "
-        "blue lower. Each view looks through the brain, or through one hemisphere."
+        f"The top {len(top)} regions in {modality}. Red is higher in {class_title(name)} than in "
+        f"{class_title(against)}, and blue lower. Each view looks through the brain, or one half."
     )
     return Chart(
         (task, f"brain_{modality}_{name}"), caption, top, (TWO_COLUMNS_MM, 46), draw, False
@@ -80,6 +81,8 @@ def brain_chart(task: str, maps: Path, top: Sequence[Record], against: str) -> C
 def features_chart(task: str, top: Sequence[Record]) -> Chart:
     name, modality = top[0]["class"], top[0]["modality"]
     keys = [key for key in _BARS if not np.isnan(column(top, key)).all()]
+    if all(row["frequency"] > 1 - 1e-9 for row in top):
+        keys.remove("frequency")
 
     def draw(figure: Figure) -> None:
         for axes, key in zip(panels(figure, len(keys), len(keys), sharey=True), keys, strict=True):
@@ -98,7 +101,10 @@ def features_chart(task: str, top: Sequence[Record]) -> Chart:
         names = [" ".join(filter(None, [row["feature"], row.get("genes")])) for row in top]
         label_rows(figure.axes[0], names)
 
-    caption = f"The top features in {modality}. A bar to the right: higher values speak for {name}."
+    caption = (
+        f"The top features in {modality}{', kept in every fold' * ('frequency' not in keys)}. "
+        f"Where a bar points right, higher values speak for {class_title(name)}."
+    )
     size = TWO_COLUMNS_MM, 12 + 3.4 * len(top)
     return Chart((task, f"features_{modality}_{name}"), caption, top, size, draw)
 
