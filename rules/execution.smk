@@ -5,10 +5,10 @@ import shlex
 from snakemake.settings.types import DeploymentMethod
 
 from neurofuse.paths import WORKFLOW
-from neurofuse.plan.interpreter import python_command
+from neurofuse.plan.interpreter import python_command, replace_unwritable_home
 
-PYTHON = python_command(
-    PLAN.study.results / ".snakemake" / "jobs",
-    in_conda=DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method,
-)
-RUN = shlex.join([*PYTHON, str(WORKFLOW / "scripts")])
+SCRATCH = PLAN.study.results / ".snakemake" / "jobs"
+IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+RUN = shlex.join([*python_command(SCRATCH, IN_CONDA), str(WORKFLOW / "scripts")])
+
+replace_unwritable_home(SCRATCH)

@@ -1,4 +1,4 @@
-"""The command that starts a job's Python. On a cluster it is worked out on the job's own node."""
+"""How a job's Python is started. On a cluster this is worked out on the job's own node."""
 
 import os
 import sys
@@ -12,21 +12,20 @@ from neurofuse.paths import PACKAGE
 
 def python_command(scratch: Path, in_conda: bool) -> list[str]:
     """`scratch` is a folder that all nodes can write to."""
-    settings = _stand_ins_for_home(scratch)
     if in_conda:
-        settings.append(f"PYTHONPATH={_package_alone(scratch)}")
-    python = "python" if in_conda else sys.executable
-    return [*(["env", *settings] if settings else []), python, "-P"]
+        return ["env", f"PYTHONPATH={_package_alone(scratch)}", "python", "-P"]
+    return [sys.executable, "-P"]
 
 
-def _stand_ins_for_home(scratch: Path) -> list[str]:
-    """Matplotlib keeps its fonts there, and Numba its code if the package is read-only."""
-    usual = {"XDG_CACHE_HOME": "~/.cache", "XDG_CONFIG_HOME": "~/.config"}
-    return [
-        f"{name}={scratch / name.lower()}"
-        for name, folder in usual.items()
-        if not _can_write(os.environ.get(name) or folder)
-    ]
+def replace_unwritable_home(scratch: Path) -> None:
+    """For the processes that this one starts.
+
+    Matplotlib keeps its fonts there, Numba its code if the package is read-only, and the Snakemake
+    of a SLURM job step its sources, whatever the profile says.
+    """
+    for name, usual in ("XDG_CACHE_HOME", "~/.cache"), ("XDG_CONFIG_HOME", "~/.config"):
+        if not _can_write(os.environ.get(name) or usual):
+            os.environ[name] = str(scratch / "home")
 
 
 def _can_write(folder: str) -> bool:

@@ -12,7 +12,7 @@ from neurofuse.cohort.survey import Survey
 from neurofuse.config.methods import Analysis
 from neurofuse.features.base import CohortKind
 from neurofuse.features.image import ImageKind
-from neurofuse.io.folders import files_under
+from neurofuse.io.fingerprints import size_of
 from neurofuse.io.names import name_of
 from neurofuse.plan import sharing
 from neurofuse.plan.study import PoolSurvey
@@ -24,6 +24,7 @@ _LEAST_MINUTES, _MOST_MINUTES = 10, 12 * 60
 # All of a rule's jobs together may take this much of the machine that submits.
 _TRIVIAL_SECONDS, _TRIVIAL_MB = 20, 250
 _READ_SCANS = ("preprocess_scans", "extract_scans", "write_derivatives")
+_ALWAYS_SENT = (*_READ_SCANS, "classify_folds", "permute_labels")
 _CHOSEN_SNPS = 10_000
 
 
@@ -61,7 +62,7 @@ class Needs:
 
     def is_trivial(self, rule: str, wildcard_names: Iterable[str]) -> bool:
         """Whether to run its jobs on the submitting machine, which is quicker than queueing."""
-        if rule in _READ_SCANS:
+        if rule in _ALWAYS_SENT:
             return False
         keys = set(wildcard_names)
         needs = [
@@ -132,7 +133,7 @@ class _CohortNeeds:
             megabytes = 60 * (4e6 if is_raw else voxels) / 1e6 + 16 * self._cells([modality]) / 1e6
             return Need(megabytes, scans * sharing.seconds_per_scan(survey, modality))
         seconds = kind.seconds_to_preprocess if isinstance(kind, ImageKind) else 0
-        megabytes = 400 + (20 * voxels + 12 * voxels * volumes) / 1e6
+        megabytes = 300 + 10 * voxels * volumes / 1e6
         return Need(megabytes, scans * (seconds + voxels * volumes / 1e7))
 
     def _fitting(self, rule: str, task: str, analysis: Analysis) -> Need:
@@ -206,5 +207,5 @@ class _CohortNeeds:
 
 def _bytes(path: Path) -> int:
     with suppress(OSError):
-        return sum(file.stat().st_size for file in (files_under(path) if path.is_dir() else [path]))
+        return size_of(path)
     return 0
