@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo lint test test-slow test-system bench
+.PHONY: install demo lint test test-slow test-system test-installs bench
 
 install: $(INSTALLED)
 
@@ -30,6 +30,10 @@ test-slow: install
 
 test-system: install
 	$(BIN)/pytest -q -m system
+
+test-installs: install
+	.ci/install-test lowest
+	.ci/install-test newest
 
 # Peers get an environment of their own, since Snakemake's pins would hold nilearn back.
 .venv-peers:
