@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -98,3 +100,15 @@ def test_no_design_puts_one_person_on_both_sides(tmp_path):
 def test_what_a_design_lacks_is_named(tmp_path, design, keys, message):
     with pytest.raises(UserError, match=message):
         folds(tmp_path, design, **keys)
+
+
+def test_sites_coded_as_numbers_are_a_category_and_an_empty_column_is_refused(tmp_path):
+    modality, keys = (
+        {"kind": "table", "path": "people.csv", "columns": "x"},
+        {"confounds": "hospital"},
+    )
+    coded = TABLE.replace("North", "1").replace("South", "2").replace("West", "3")
+    found = survey(tmp_path, modality, coded, keys, site="hospital")
+    assert set(found.variables["confounds"]["hospital"].values()) == {"1", "2", "3"}
+    with pytest.raises(UserError, match="the site column 'hospital' is empty"):
+        survey(tmp_path, modality, re.sub("North|South|West", "", TABLE), site="hospital")

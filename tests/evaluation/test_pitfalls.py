@@ -31,3 +31,9 @@ def test_gaps_that_follow_the_label_are_reported():
     data.blocks["m0"].values[data.labels == 1, :2] = np.nan
     ((_, warning),) = pitfalls(data)
     assert "0.0 in class0, 2.0 in class1" in warning
+
+
+def test_gaps_in_a_covariate_are_counted():
+    ages = np.where(np.arange(10) < 6, np.nan, 70)[:, None]
+    ((_, text),) = pitfalls(dataset_of({"covariates": ages}, np.arange(10) % 2))
+    assert text.startswith("Of 10, 6 lack r0.")

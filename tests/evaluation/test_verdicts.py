@@ -3,7 +3,13 @@ import pytest
 
 from neurofuse.evaluation.contrasts import comparisons
 from neurofuse.evaluation.performance import Performance
-from neurofuse.evaluation.verdicts import Corrections, baseline_verdicts, fit_verdicts
+from neurofuse.evaluation.verdicts import (
+    Corrections,
+    baseline_verdicts,
+    design_verdicts,
+    fit_verdicts,
+    partial_verdicts,
+)
 
 USED = {"m": ["gm", "pet"], "m@gm": ["gm"], "m@pet": ["pet"], "none-svm@covariates": ["covariates"]}
 
@@ -46,3 +52,31 @@ def test_only_a_grid_edge_that_keeps_being_chosen_is_noted():
     (note,) = fit_verdicts(fits, {"C": [0.1, 1, 10], "k": [1, 3, 5], "sigma": [0.1, 1]})
     assert note["level"] == "note"
     assert note["warning"] == "C was its grid's highest, 10, in 9 of 10 fits."
+
+
+def test_a_modality_that_half_lack_is_also_judged_among_those_who_have_it():
+    labels, having = np.arange(40) % 2, np.arange(40) < 20
+    scores = {"m@csf": (labels - 0.5) * having, "m": np.zeros(40)}
+    of = {name: Performance("ab", {(1, 1): (labels, own[None])}) for name, own in scores.items()}
+    (row,) = partial_verdicts("m", of, {"csf": having, "gm": np.ones(40, bool)})
+    assert of["m@csf"].estimates["auc"].value == pytest.approx(0.875)
+    assert "the 20 who have it, its AUC is 1.00, and fusion's is 0.50" in row["warning"]
+
+
+def test_a_site_of_one_person_pools_the_scores_and_the_figure_within_sites_is_given():
+    labels = np.arange(20) % 2
+    folds = {(1, site): (labels, labels[None] + 5.0 * site) for site in (1, 2)}
+    performance = Performance("ab", folds | {(1, 3): (labels[:1], np.zeros((1, 1)))})
+    (row,) = design_verdicts(performance, [], Corrections())
+    assert performance.estimates["auc"].value < 0.8
+    assert row["warning"].endswith("the first method's AUC is 1.00.")
+
+
+def test_an_operating_point_moves_decisions_and_not_the_pooled_auc():
+    thresholds = {(1, row): row % 3 * 5.0 for row in range(12)}
+    folds = {
+        (1, k): (np.array([k % 2]), np.array([[k % 2 - 0.5 - x]]))
+        for (_, k), x in thresholds.items()
+    }
+    estimates = Performance("ab", folds, thresholds=thresholds).estimates
+    assert (estimates["auc"].value, estimates["sensitivity"].value) == pytest.approx((1, 1 / 3))

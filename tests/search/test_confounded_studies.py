@@ -8,6 +8,7 @@ import pytest
 from neurofuse.config.study import Cohort, Study
 from neurofuse.metrics import auc
 from neurofuse.search.nested import fit_model, scale
+from neurofuse.splits import Folds, nested_splits
 from neurofuse.stages.task import load_chains
 from tests.studies import dataset_of, method_of, splits_of
 
@@ -74,6 +75,23 @@ def test_auto_does_not_read_a_removed_confound_back_from_binary_noise(keys):
     ours, forest = np.mean(found, axis=0)
     assert ours == pytest.approx(0.5, abs=0.07)
     assert forest > 0.7
+
+
+@pytest.mark.parametrize("keys", [{"confounds": ["age"]}, BOTH])
+def test_age_is_removed_from_a_held_out_site_that_is_older_than_any_in_training(keys):
+    found = []
+    for data in (study(seed, keys, age=0.5, people=300, width=30) for seed in range(6)):
+        block, older = data.blocks["m"], np.arange(300) % 3 == 1
+        slopes = np.polyfit(block.nuisance[:, 0], block.values, 1)[0]
+        block.nuisance[older] += 40
+        block.values[older] += 40 * slopes
+        (split,) = nested_splits(data.labels, data.persons, Folds(), 0, np.array([older - 1]))
+        model, test = (
+            fit_model(method_of("none-svm"), chains_for(keys), data, split),
+            data.rows(older),
+        )
+        found.append(auc(test.targets[0], model.score(test.blocks)[0]))
+    assert np.mean(found) == pytest.approx(0.5, abs=0.08)
 
 
 def test_combat_does_not_push_noise_below_chance():

@@ -12,15 +12,16 @@ from neurofuse.transforms.adjustment import Adjustment
 from tests.studies import dataset_of, method_of, splits_of
 
 
-def test_it_subtracts_the_least_squares_line_within_the_training_range():
+def test_it_subtracts_the_least_squares_line_and_bounds_it_on_request():
     rng = np.random.default_rng(0)
     size, values = rng.uniform(80, 90, 30), rng.normal(size=(30, 2))
     values[:4, 1] = np.nan
-    state = Adjustment().fit(Block(values, np.arange(2), nuisance=size[:, None]))
+    training = Block(values, np.arange(2), nuisance=size[:, None])
     slopes = [np.polyfit(size, values[:, 0], 1)[0], np.polyfit(size[4:], values[4:, 1], 1)[0]]
     new = Block(np.zeros((2, 2)), np.arange(2), nuisance=np.array([[85], [10]]))
-    expected = np.outer(size.mean() - np.array([85, size.min()]), slopes)
-    np.testing.assert_allclose(Adjustment().apply(state, new).values, expected)
+    for step, far in (Adjustment(), 10), (Adjustment(bounded=1), size.min()):
+        expected = np.outer(size.mean() - np.array([85, far]), slopes)
+        np.testing.assert_allclose(step.apply(step.fit(training), new).values, expected)
 
 
 def test_a_constant_nuisance_changes_nothing():

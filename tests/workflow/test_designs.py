@@ -37,7 +37,10 @@ def results(tmp_path_factory):
         write_tsv(folder / f"{name}.tsv", ["participant_id", *names], rows)
         backwards = ([row[0], *row[:0:-1]] for row in rows)
         write_tsv(folder / f"{name}_backwards.tsv", ["participant_id", *names[::-1]], backwards)
+    tested = ((id_, "test" if n in (0, 3, 81, 84, 87) else "train") for n, id_ in enumerate(ids))
+    write_tsv(folder / "own.tsv", ["participant_id", "fold"], tested)
     cohorts = {
+        "own": cohort(validation={"design": {"splits": "own.tsv"}, "permutations": 19}),
         "plain": cohort("sites.tsv", validation={"permutations": 19}),
         "combat": cohort("sites.tsv", harmonize="combat", confounds="x.missing_share"),
         "by_site": cohort(
@@ -86,6 +89,13 @@ def test_a_true_effect_carries_over_to_sites_that_were_left_out(results):
     assert test["observed"] == pytest.approx(aucs(results / "by_site")["none-svm"])
     assert test["observed"] > 0.85
     assert test["p"] == 0.05
+
+
+def test_permutations_leave_a_small_test_set_its_classes(results):
+    assert len(read_records(results / "own/tasks/t/none-svm/predictions.tsv")) == 5
+    null = read_records(results / "own/permutation_null.tsv", ["auc"])
+    assert {round(6 * row["auc"], 9) for row in null} <= set(range(7))
+    assert len({row["auc"] for row in null}) > 2
 
 
 def test_another_cohort_is_scored_by_feature_name(results):

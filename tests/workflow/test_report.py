@@ -164,7 +164,12 @@ def test_an_anonymous_page_names_nobody(config):
     page = (config.parent / "results/clinic/report.html").read_text()
     images = re.findall(r"base64,([^\"]+)", page)
     assert "look like scans of one person" in page
-    for text in re.sub(r"base64,[^\"]+", "", page), *(b64decode(x).decode() for x in images):
+    beside = [path.read_text() for path in config.parent.glob("results/clinic/figures/**/*.tsv")]
+    for text in (
+        *beside,
+        re.sub(r"base64,[^\"]+", "", page),
+        *(b64decode(x).decode() for x in images),
+    ):
         assert not re.search(r"sub-\d", text)
 
 

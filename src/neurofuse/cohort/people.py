@@ -105,7 +105,12 @@ def _from_table(table: Table, settings: ParticipantsTable, problems: list[str]) 
     }
     kept = {rows[number].id: number for number in chosen if not is_missing(rows[number].subject)}
     everyone = sorted([*out.values(), *(rows[n] for n in kept.values())], key=lambda p: p.id)
-    return People(everyone, table.take([kept[id_] for id_ in sorted(kept)]), settings.categorical)
+    if settings.site and table.has(settings.site) and not any(row.site for row in rows):
+        problems.append(
+            f"the site column '{settings.site}' is empty. Fill it in, or remove `site`."
+        )
+    categorical = [*settings.categorical, *filter(None, [settings.site])]
+    return People(everyone, table.take([kept[id_] for id_ in sorted(kept)]), categorical)
 
 
 def _listed(table: Table, settings: ParticipantsTable, problems: list[str]) -> list[Participant]:

@@ -1,7 +1,7 @@
 """One method's figures, averaged in the way that its test folds allow."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -25,6 +25,8 @@ class Performance:
     """Whose each row is, fold after fold. Only intervals need it."""
     probabilities: Array | None = None
     """By row, in that order, and target."""
+    thresholds: Mapping[FoldKey, float] = field(default_factory=dict)
+    """What an operating point took from each fold's scores. It decides, and must not rank."""
 
     @cached_property
     def scored(self) -> Scored:
@@ -39,7 +41,7 @@ class Performance:
             places if self.persons is None else self.persons,
             labels,
             predicted_labels(scores),
-            scores.T,
+            (scores + np.repeat([self.thresholds.get(key, 0) for key in self.folds], sizes)).T,
             np.empty((len(labels), 0)) if self.probabilities is None else self.probabilities,
         )
 
@@ -67,6 +69,14 @@ class Performance:
     def per_fold(self) -> dict[str, Array]:
         """Values whose mean is the figure: by fold if folds count equally, or else by repeat."""
         return {metric: estimate.by_unit for metric, estimate in self.estimates.items()}
+
+    @property
+    def auc_within_folds(self) -> float:
+        """From the folds that hold every class, if most rows are in one."""
+        counts = self.scored.class_counts
+        if 2 * counts[counts.all(axis=1)].sum() < counts.sum():
+            return np.nan
+        return Figures(self.scored, self.scored.repeats, pooled=False).estimates["auc"].value
 
     def own_figures(self) -> Iterator[Record]:
         """Each fold's figures, as far as its classes allow."""

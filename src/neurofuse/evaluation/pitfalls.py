@@ -25,6 +25,8 @@ _UNEQUAL_SHARES = 0.1
 def pitfalls(dataset: Dataset) -> Iterator[tuple[str, str]]:
     """Each one's modality and description."""
     for modality, block in dataset.blocks.items():
+        if modality == COVARIATES:
+            yield from ((modality, text) for text in _covariate_gaps(block))
         if modality in (ABSENCE, COVARIATES):
             continue
         own = dataset if block.absent is None else dataset.only([modality]).rows(~block.absent)
@@ -81,6 +83,16 @@ def mixed_treatments(qc: Sequence[Record], class_of: Mapping[str, str]) -> Itera
             yield f"{column} differs by diagnosis ({by_class}), and could pass for disease."
         else:
             yield f"{column} is mixed, about equally in each class ({by_class})."
+
+
+def _covariate_gaps(block: Block) -> Iterator[str]:
+    counts = zip(block.features.tolist(), np.isnan(block.values).sum(axis=0), strict=True)
+    if gaps := {name.partition("=")[0]: count for name, count in counts if count}:
+        lacking = listing(f"{count} lack {name}" for name, count in gaps.items())
+        yield (
+            f"Of {len(block.values)}, {lacking}. They count as average, so the baseline "
+            "understates what the covariates predict. Fill them in, or leave them out."
+        )
 
 
 def _look_alikes(block: Block, persons: Array) -> list[tuple[int, int]]:

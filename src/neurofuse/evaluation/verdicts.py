@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import isnan, nan
 
-from neurofuse.data import ABSENCE, COVARIATES
+from neurofuse.data import ABSENCE, COVARIATES, Array
 from neurofuse.errors import listing
 from neurofuse.evaluation.contrasts import Used
 from neurofuse.evaluation.intervals import CHANCE_AUC, Estimate
 from neurofuse.evaluation.performance import Performance
+from neurofuse.evaluation.subgroups import subgroup_rows
 from neurofuse.io.artifacts import Record, grouped
 
 _ALPHA = 0.05
@@ -56,9 +58,11 @@ def baseline_verdicts(
 def _covariates(
     rows: Sequence[Record], aucs: Mapping[str, Estimate], corrections: Corrections
 ) -> Iterator[Record]:
-    baseline, best = aucs[rows[0]["other"]], max(rows, key=lambda row: row["difference"])
-    if not beats_chance(baseline) or any(_is_ahead(row, "p_holm") for row in rows):
+    if not beats_chance(baseline := aucs[rows[0]["other"]]) or _is_ahead(rows[0], "p_holm"):
         return
+    if any(_is_ahead(row, "p_holm") for row in rows):  # The first is still the one reported.
+        rows = rows[:1]
+    best = max(rows, key=lambda row: row["difference"])
     names = listing(corrections.covariates, 20)
     if best["difference"] <= _NEGLIGIBLE_AUC:
         better = ", or better" if best["difference"] < -_NEGLIGIBLE_AUC else ""
@@ -101,6 +105,31 @@ def _is_ahead(comparison: Record, p: str) -> bool:
     return bool(comparison["difference"] > 0 and comparison[p] < _ALPHA)
 
 
+def partial_verdicts(
+    method: str, of: Mapping[str, Performance], having: Mapping[str, Array]
+) -> Iterator[Record]:
+    """A modality alone is also scored on those who lack it, and so reads low."""
+    for modality, rows in having.items():
+        if rows.any() and not rows.all():
+            alone, fused = (
+                next(
+                    (
+                        r["value"]
+                        for r in subgroup_rows(of[name].scored, {"": rows})
+                        if r["metric"] == "auc"
+                    ),
+                    nan,
+                )
+                for name in (f"{method}@{modality}", method)
+            )
+            people = of[method].scored.rows(rows).people
+            yield {"method": method} | remark(
+                "fusion",
+                f"The figure for {modality} alone counts those who lack it, so it reads low. Among "
+                f"the {people} who have it, its AUC is {alone:.2f}, and fusion's is {fused:.2f}.",
+            )
+
+
 def design_verdicts(
     performance: Performance, unseen_sites: Sequence[str], corrections: Corrections
 ) -> Iterator[Record]:
@@ -117,11 +146,17 @@ def design_verdicts(
             f"{listing(unseen_sites, 3)}. A site's offset can trade sensitivity for specificity.",
         )
     if performance.basis == "pooled":
+        within = performance.auc_within_folds
+        advice = (
+            "Prefer folds that hold every class."
+            if isnan(within)
+            else f"Within the folds that hold every class, the first method's AUC is {within:.2f}."
+        )
         yield remark(
             "basis",
             "Some test folds lack a class, so AUC comes from the folds' pooled scores. That mixes "
             "models: a weak effect can read too low, even far under chance, and where folds are "
-            "sites, their differences count too. Prefer folds that hold every class.",
+            f"sites, their differences count too. {advice}",
         )
     elif performance.basis == "weighted_folds":
         yield remark("basis", "The test folds are unequal, so larger ones count for more.", "note")

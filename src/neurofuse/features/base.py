@@ -30,9 +30,11 @@ class Kind(Settings):
 
     def steps(self, corrections: Sequence[DumpedStep] = ()) -> list[DumpedStep]:
         """The Steps to fit in each training fold, in order, given the cohort's own."""
-        own: list[DumpedStep] = [{"adjustment": {}}] if self.nuisance() else []
+        if self.nuisance():
+            named = (pair for step in corrections or [{"adjustment": {}}] for pair in step.items())
+            corrections = [{name: settings | {"bounded": 1}} for name, settings in named]
         scaling = {"scaling": {"scaling": self.scaling, "unit_norm": self.unit_norm}}
-        return [*(corrections or own), scaling]
+        return [*corrections, scaling]
 
     def participant_columns(self) -> dict[str, str]:
         """Numeric columns of the participants table that the kind needs, by role."""

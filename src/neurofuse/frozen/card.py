@@ -31,6 +31,7 @@ def card_text(
     design: str,
     metrics: Sequence[Record],
     demographics: Sequence[Record],
+    warnings: Sequence[str],
 ) -> str:
     """`metrics` and `demographics` hold the model's own rows of the study's tables."""
     environment = Environment(
@@ -51,6 +52,7 @@ def card_text(
         model=manifest,
         population=population | described,
         design=design,
+        warnings=warnings,
         metrics=[(_title(row["metric"]), *_figures(row)) for row in metrics],
         inputs=[_input(frozen, modality, recipe) for modality, recipe in manifest.recipes.items()],
         holds_rows=frozen.model.holds_rows,

@@ -48,8 +48,9 @@ class EvaluationJobs(TaskJobs):
     def _corrections(self) -> dict[str, Any]:
         cohort, combat = self._cohort, self._cohort.harmonize == "combat"
         site = [(cohort.participants and cohort.participants.site) or SITE] * cohort.has_sites
+        known_site = site * ("validation.design" not in cohort.needing_sites)
         return {
-            "covariates": sorted({*cohort.covariates, *cohort.confounds, *site}),
+            "covariates": sorted({*cohort.covariates, *cohort.confounds, *known_site}),
             "removed": sorted({*cohort.confounds, *site * combat}),
             "on_controls": bool(cohort.confounds) and cohort.fit_confounds_on == "controls",
             "combat": combat,

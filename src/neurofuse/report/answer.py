@@ -22,10 +22,11 @@ def _headline(task: TaskResults, validation: Mapping[str, Any]) -> Iterator[str]
     figures, names = task.methods[task.first], [row["class"] for row in task.classes]
     titles = list(map(class_title, names))
     auc, two = figures["auc"], len(names) == 2
-    aim = f"told {titles[1]} from {titles[0]}" if two else f"told {listing(titles, 20)} apart"
+    told = f"told {titles[1]} from {titles[0]}" if two else f"told {listing(titles, 20)} apart"
     kind = " ".join(["pooled"] * (auc["basis"] == "pooled") + ["mean"] * (not two) + ["AUC"])
+    value = fixed(auc["value"])
     yield (
-        f"{task.first} {aim} with {'an' if kind == 'AUC' else 'a'} {kind} of {fixed(auc['value'])} "
+        f"{task.first} {told} with {'an' if kind == 'AUC' else 'a'} {kind} of {value} "
         f"(95% interval {span(auc['ci_low'], auc['ci_high'])}) in {int(auc['persons']):,} people, "
         f"{_design(validation, auc['persons'], task)}."
     )
@@ -39,6 +40,8 @@ def _headline(task: TaskResults, validation: Mapping[str, Any]) -> Iterator[str]
         for metric, name in zip(metrics, titles[::-1] if two else titles, strict=True)
     ]
     yield f"It was right for {', '.join(rates[:-1])} and {rates[-1]}."
+    aim = task.cohort.settings["tasks"][task.name]["operating_point"] or {}
+    yield from (f"Its threshold aimed at a {key} of {percent(x)}." for key, x in aim.items() if x)
     if test := task.permutations.get(task.first):
         shuffles = int(test["permutations"])
         yield f"Against {shuffles:,} shuffles of the labels, p is {p_value(test['p'])}."

@@ -5,6 +5,7 @@ from typing import Any
 
 from neurofuse.atlas import AtlasChoice
 from neurofuse.config.fields import Modality
+from neurofuse.evaluation.pitfalls import without_ids
 from neurofuse.frozen.card import card_text
 from neurofuse.frozen.folder import CARD, write_folder
 from neurofuse.frozen.manifest import Manifest
@@ -53,4 +54,6 @@ def run(
 
     metrics = own_rows("metrics", "value", "ci_low", "ci_high")
     demographics = own_rows("demographics", "mean", "sd")
-    write_text(folder / CARD, card_text(frozen, task.dataset, design, metrics, demographics))
+    warnings = [without_ids(r["warning"]) for r in own_rows("warnings") if r["level"] == "warning"]
+    card = card_text(frozen, task.dataset, design, metrics, demographics, warnings)
+    write_text(folder / CARD, card)

@@ -1,5 +1,6 @@
 """Stage `evaluate`: some permutations of a task's labels, each through the whole nested search."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -28,16 +29,24 @@ def run(
     data, records = task.dataset.only(sorted(chains)), []
     for number in part.share(permutations):
         seed = derive_seed(task.seed, "permutation", number)
-        labels = permuted_labels(data.labels, data.persons, task.sites, seed)
+        labels = permuted_labels(data.labels, data.persons, _strata(task), seed)
         figures = _figures(loaded, steps, replace(task, dataset=replace(data, labels=labels)))
         records.append({"permutation": number + 1, **figures})
     write_records(null, records, ["permutation", *OVERALL])
 
 
+def _strata(task: TaskData) -> Sequence[str]:
+    """Given folds keep their classes' sizes, unless each is one person."""
+    if task.given is None or task.given.max() == task.dataset.persons.max():
+        return task.sites
+    return [f"{fold} {site}" for fold, site in zip(task.given[0], task.sites, strict=True)]
+
+
 def _figures(method: Method, chains: Chains, task: TaskData) -> dict[str, float]:
-    data, folds = task.dataset, {}
+    data, folds, thresholds = task.dataset, {}, {}
     for split in task.splits:
         model, test = fit_model(method, chains, data, split), data.rows(split.test)
         folds[split.repeat, split.fold] = test.labels, model.score(test.blocks)
-    per_fold = Performance(data.classes, folds).per_fold
+        thresholds[split.repeat, split.fold] = model.threshold
+    per_fold = Performance(data.classes, folds, thresholds=thresholds).per_fold
     return {metric: float(per_fold[metric].mean()) for metric in OVERALL}

@@ -17,7 +17,10 @@ def read_predictions(path: Path) -> list[Record]:
 
 
 def performance_of(
-    predictions: Sequence[Record], classes: Sequence[str], people: Mapping[str, Record]
+    predictions: Sequence[Record],
+    fits: Sequence[Record],
+    classes: Sequence[str],
+    people: Mapping[str, Record],
 ) -> Performance:
     def per_target(rows: Sequence[Record], what: str) -> Array:
         columns = [what] if len(classes) == 2 else [f"{what}_{name}" for name in classes]
@@ -36,6 +39,7 @@ def performance_of(
         folds,
         np.unique(persons, return_inverse=True)[1],
         per_target(predictions, "probability").reshape(-1, len(predictions)).T,
+        {(int(fit["repeat"]), int(fit["fold"])): float(fit["threshold"]) for fit in fits},
     )
 
 

@@ -21,6 +21,7 @@ from neurofuse.evaluation.verdicts import (
     design_verdicts,
     fit_verdicts,
     nonlinear_verdicts,
+    partial_verdicts,
     remark,
 )
 from neurofuse.io.artifacts import Record, read_json, read_records
@@ -61,6 +62,7 @@ class TaskFigures:
             "warnings": [
                 *self._data_warnings(),
                 *baseline_verdicts(used, of, compared, self.corrections),
+                *partial_verdicts(self._first, of, self._having),
                 *design_verdicts(first, unseen, self.corrections),
             ],
         }
@@ -91,6 +93,18 @@ class TaskFigures:
         return self._predictions(self._first)
 
     @cached_property
+    def _having(self) -> dict[str, Array]:
+        """Which tested rows have each modality."""
+        having = {}
+        for modality in self.analyses[self._first].modalities:
+            usable = {r["participant_id"] for r in self._qc(modality) if r["status"] == "ok"}
+            having[modality] = np.array([row["participant_id"] in usable for row in self._tested])
+        return having
+
+    def _qc(self, modality: str) -> list[Record]:
+        return read_records(self.cohort / "qc" / file_name(modality, ".tsv"))
+
+    @cached_property
     def _levels(self) -> dict[str, dict[str, Array]]:
         sites = {id_: row["site"] for id_, row in self._people.items()}
         variables = ({"site": sites} if any(sites.values()) else {}) | self.subgroups
@@ -102,20 +116,22 @@ class TaskFigures:
     def _predictions(self, method: str) -> list[Record]:
         return read_predictions(self._public / file_name(method) / "predictions.tsv")
 
+    def _fits(self, method: str) -> list[Record]:
+        return read_records(self._public / file_name(method) / "parameters.tsv")
+
     def _performance(self, method: str) -> Performance:
         classes = [row["class"] for row in read_records(self._public / "classes.tsv")]
-        return performance_of(self._predictions(method), classes, self._people)
+        return performance_of(self._predictions(method), self._fits(method), classes, self._people)
 
     def _data_warnings(self) -> Iterator[Record]:
         yield from (remark("data", note) for note in read_json(self._work / "notes.json"))
         class_of = {id_: row["class"] for id_, row in self._people.items()}
         for modality in self.analyses[self._first].modalities:
-            qc = read_records(self.cohort / "qc" / file_name(modality, ".tsv"))
+            qc = self._qc(modality)
             yield from (remark("data", f"{modality}: {n}") for n in mixed_treatments(qc, class_of))
 
     def _tables_of(self, method: str, performance: Performance) -> Tables:
         analysis, scored = self.analyses[method], performance.scored
-        fits = read_records(self._public / file_name(method) / "parameters.tsv")
         modalities = {"modalities": "+".join(analysis.modalities)}
         tables: Tables = {
             "metrics": (modalities | row for row in performance.summary()),
@@ -129,7 +145,7 @@ class TaskFigures:
                 for row in subgroup_rows(scored, levels)
             ),
             "warnings": [
-                *fit_verdicts(fits, analysis.grid),
+                *fit_verdicts(self._fits(method), analysis.grid),
                 *([] if analysis.linear or "@" in method else nonlinear_verdicts(self.corrections)),
             ],
         }

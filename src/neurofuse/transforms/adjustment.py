@@ -7,19 +7,18 @@ import numpy as np
 
 from neurofuse.data import Array, Block
 from neurofuse.transforms.base import State, Step
-from neurofuse.transforms.regression import column_means, deviations, least_squares, span_of
+from neurofuse.transforms.regression import column_means, deviations, least_squares, lifted, span_of
 
 _ALL_EXPLAINED = 1e-12
 
 
 class Adjustment(Step):
-    """Subtracts each feature's linear dependence on the Block's `nuisance`, and on its `sites`.
-
-    The fit is not extended beyond the training range, where one odd row could have set it.
-    """
+    """Subtracts each feature's linear dependence on the Block's `nuisance`, and on its `sites`."""
 
     corrects: ClassVar[bool] = True
 
+    bounded: int = 0
+    """So many leading columns are cut to the training range, as one odd row may set a slope."""
     on_controls: bool = False
     sites_only: bool = False
 
@@ -38,7 +37,8 @@ class Adjustment(Step):
         # Scaling would blow the rounding error of such a feature up into the confound again.
         left = np.nansum((centred - design @ fits) ** 2, axis=0)
         explained = left < _ALL_EXPLAINED * np.nansum(centred**2, axis=0)
-        return known | {"slopes": fits[1:] / ranges[:, None], "span": span, "explained": explained}
+        slopes, span = fits[1:] / ranges[:, None], lifted(span, self.bounded)
+        return known | {"slopes": slopes, "span": span, "explained": explained}
 
     def apply(self, state: State, block: Block) -> Block:
         shifts = deviations(self._nuisance(block, state), state["span"]) @ state["slopes"]

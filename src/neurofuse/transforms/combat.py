@@ -7,7 +7,7 @@ import numpy as np
 
 from neurofuse.data import Array, Block
 from neurofuse.transforms.base import State, Step
-from neurofuse.transforms.regression import column_means, deviations, least_squares, span_of
+from neurofuse.transforms.regression import column_means, deviations, least_squares, lifted, span_of
 
 _FEWEST_ROWS = 3
 # A prior is learned from the spread over features. Without one, a site's scale is left alone.
@@ -26,6 +26,9 @@ class ComBat(Step):
 
     corrects: ClassVar[bool] = True
 
+    bounded: int = 0
+    """As for an Adjustment."""
+
     def fit(self, training: Block) -> State:
         assert training.sites is not None
         sites, site_of = np.unique(training.sites, return_inverse=True)
@@ -38,7 +41,7 @@ class ComBat(Step):
         counts = at_site.T @ ~np.isnan(training.values)
         state = {
             "sites": sites,
-            "span": span,
+            "span": lifted(span, self.bounded),
             "mean": centre + (counts * fits[: len(sites)]).sum(0) / np.maximum(counts.sum(0), 1),
             "slopes": fits[len(sites) :] / ranges[:, None],
         }

@@ -20,6 +20,13 @@ def span_of(nuisance: Array) -> Array:
     return np.array([filled.min(axis=0), mean, filled.max(axis=0)])
 
 
+def lifted(span: Array, bounded: int) -> Array:
+    """With no limits past the first `bounded` columns."""
+    span = span.copy()
+    span[0, bounded:], span[2, bounded:] = -np.inf, np.inf
+    return span
+
+
 def deviations(nuisance: Array, span: Array) -> Array:
     """From the mean, cut to the span. A missing value is at the mean."""
     low, mean, high = span

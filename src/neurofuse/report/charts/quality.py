@@ -16,7 +16,6 @@ from neurofuse.report.charts.style import (
     RED,
     TWO_COLUMNS_MM,
     Chart,
-    column,
     label_rows,
     panels,
     rows_for,
@@ -68,9 +67,15 @@ def quality_chart(
             grid[0].set_ylim(top=-0.4 - 0.56 * len(groups))
 
     table = [
-        {"participant_id": id_, "label": label} | {name: own[k] for name, own in figures.items()}
-        for k, (id_, label) in enumerate(zip(column(rows, "participant_id"), labels, strict=True))
+        {"label": label} | {name: own[k] for name, own in figures.items()}
+        for k, label in enumerate(labels.tolist())
     ]
+    if names_people:
+        table = [
+            {"participant_id": r["participant_id"]} | t for r, t in zip(rows, table, strict=True)
+        ]
+    else:  # The order would give the ids away.
+        table.sort(key=str)
     caption = (
         f"Quality figures of {modality}. Diamonds lie over {_OUTLYING_Z} robust SDs from the median"
         + f", and the farthest {_MOST_NAMED} are named" * names_people

@@ -27,7 +27,7 @@ from neurofuse.report.wording import class_title
 
 _BRAIN_VOXEL_MM = 2
 _BARS = {
-    "frequency": "Share of folds that kept it",
+    "frequency": "Kept (share)",
     "weight": "Weight",
     "pattern": "Activation pattern (r)",
     "effect": "Effect size (Hedges' g)",
