@@ -49,6 +49,9 @@ class _Run:
         workflow, is_dry = self._workflow, executor_plugin.common_settings.dryrun_exec
         workflow._build_dag = self._choose_jobs
         workflow.dag_settings.force_incomplete = True
+        if executor_plugin.common_settings.local_exec:
+            # Its rate limit starts an endless timer per finished job, and they soon fill a core.
+            workflow.scheduling_settings.max_jobs_per_timespan = None
         logging.raiseExceptions = False  # A full disk would bring a traceback for each line.
         try:
             with ExitStack() as stack:
