@@ -1,5 +1,6 @@
 """A small study on disk, and the commands that users run on it."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -92,9 +93,40 @@ def neurofuse(*arguments, status=0, cwd=None):
     return _command("neurofuse", arguments, status, cwd)
 
 
+def snakemake_options(config):
+    # The default scheduler starts a solver each time that it chooses jobs.
+    return [
+        *("--snakefile", WORKFLOW / "Snakefile", "--configfile", config),
+        *("--cores", 2, "--scheduler", "greedy"),
+    ]
+
+
 def snakemake(config, *arguments, status=0):
-    options = ["--snakefile", WORKFLOW / "Snakefile", "--configfile", config, "--cores", 2]
-    return _command("snakemake", [*arguments, *options], status, config.parent)
+    return _command("snakemake", [*arguments, *snakemake_options(config)], status, config.parent)
+
+
+def dry_run(config, *arguments):
+    """How many jobs of each rule would run, and why."""
+    output = neurofuse("run", config, "--dry-run", *arguments)
+    rows = re.findall(r"^(\w+) +(\d+)  (.*)", output, re.MULTILINE)
+    assert rows or "Nothing would run" in output
+    return {rule: (int(jobs), why) for rule, jobs, why in rows}
+
+
+def scans_read(config):
+    logs = (config.parent / "results").glob("*/logs/**/*.log")
+    return sum(log.read_text().count("\nReading ") for log in logs)
+
+
+def result_files(config, pattern="**/*"):
+    """The content of all that a user sees among the results, but for logs."""
+    results = config.parent / "results"
+    paths = (path.relative_to(results) for path in results.glob(pattern) if path.is_file())
+    return {
+        str(path): (results / path).read_bytes()
+        for path in paths
+        if not any(part == "logs" or part.startswith(".") for part in path.parts)
+    }
 
 
 def aucs(cohort_folder):

@@ -1,3 +1,5 @@
+import fcntl
+import os
 import shutil
 
 import pytest
@@ -8,8 +10,14 @@ from tests.folders import neurofuse, write_study
 @pytest.fixture(scope="session")
 def finished(tmp_path_factory):
     """The config of a small study that has been run. Tests must not change it."""
-    config = write_study(tmp_path_factory.mktemp("finished") / "my {study} é")
-    neurofuse("run", config, "--cores", 2)
+    top = tmp_path_factory.getbasetemp()
+    shared = top.parent if "PYTEST_XDIST_WORKER" in os.environ else top
+    config = shared / "finished" / "my {study} é" / "study.yaml"
+    # The first worker to ask runs it for all.
+    with (shared / "finished.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (config.parent / "results" / "index.html").exists():
+            neurofuse("run", write_study(config.parent), "--cores", 2)
     return config
 
 

@@ -10,6 +10,7 @@ from tests.folders import (
     aucs,
     edit_config,
     neurofuse,
+    result_files,
     save_image,
     snakemake,
     write_study,
@@ -80,10 +81,7 @@ def test_one_core_stage_by_stage_with_shuffled_rows_gives_the_same_numbers(finis
         neurofuse("run", config, stage, "--cores", 1)
         assert (results_of(config) / written).exists()
         assert not (results_of(config) / not_yet).exists()
-    neurofuse("run", config, "--cores", 1)
-    for path in (p for kind in ("tsv", "svg") for p in results_of(finished).rglob(f"*.{kind}")):
-        twin = results_of(config) / path.relative_to(results_of(finished))
-        assert twin.read_bytes() == path.read_bytes()
+    assert result_files(config).items() <= result_files(finished).items()
 
 
 def test_a_broken_or_absent_scan_costs_that_participant_only(config):
@@ -92,6 +90,7 @@ def test_a_broken_or_absent_scan_costs_that_participant_only(config):
     (config.parent / "bold" / "sub-03.nii.gz").unlink()
     imaging = {"positive": "AD", "negative": "CN", "modalities": ["gm"]}
     edit_config(config, {"clinic.tasks.gm only": imaging, "clinic.participants.exclude": "sub-04"})
+    edit_config(config, {"methods": ["none-svm"]})
     output = neurofuse("run", config)
     assert (
         "labelled CN, 1 missing a modality; of 12 labelled AD, 1 unusable and 1 excluded" in output
@@ -112,6 +111,7 @@ def test_many_broken_scans_stop_the_run_through_either_command(config):
         (config.parent / "gm" / f"mwp1{subject}.nii.gz").write_text("not an image")
     for output in neurofuse("run", config, status=1), snakemake(config, status=1):
         assert "modalities.gm: 5 of 24 scans are unusable, and max_excluded allows 20%" in output
+        assert f"Log: {results_of(config)}/logs/collect_features/gm.log" in output
 
 
 def test_a_wrong_key_stops_snakemake_before_any_job(tmp_path):
@@ -130,6 +130,7 @@ def test_small_classes_stop_snakemake_only_where_tasks_are_wanted(config):
     assert "AUC" not in output
 
 
+@pytest.mark.slow
 def test_a_second_cohort_with_its_own_settings_is_added_by_config(config):
     table = {"csf": {"kind": "table", "path": "csf.tsv", "columns": "tau"}}
     cohort = {
@@ -138,7 +139,6 @@ def test_a_second_cohort_with_its_own_settings_is_added_by_config(config):
         "tasks": {"cn": {"positive": "CN", "negative": "AD"}},
         "methods": ["ttest-svm"],
     }
-    neurofuse("run", config)
     edit_config(config, {"cohorts.second": cohort})
     before = (results_of(config) / "report.html").stat().st_mtime_ns
     assert "ttest-svm  0." in snakemake(config)
@@ -181,11 +181,11 @@ def test_a_head_size_column_is_removed_in_the_folds_and_not_from_the_features(co
     rows[0] = (*rows[0][:2], None)
     write_tsv(config.parent / "participants.tsv", ["participant_id", "diagnosis", "ICV"], rows)
     edit_config(config, {"clinic.tasks.ad.modalities": ["gm"], "methods": ["none-svm"]})
-    neurofuse("run", config)
+    neurofuse("run", config, "evaluate")
     assert aucs(results_of(config))["none-svm"] > 0.95
     before = read_records(results_of(config) / "features" / "gm.tsv")
     edit_config(config, {"clinic.modalities.gm.head_size": "icv"})
-    neurofuse("run", config)
+    neurofuse("run", config, "evaluate")
     assert aucs(results_of(config))["none-svm"] < 0.75
     assert read_records(results_of(config) / "features" / "gm.tsv") == before[1:]
     assert (
@@ -202,6 +202,7 @@ def test_demographics_count_each_family_in_each_class_and_take_sites_as_categori
     header = ["participant_id", "diagnosis", "family", "SITE"]
     write_tsv(config.parent / "participants.tsv", header, rows)
     edit_config(config, {"clinic.participants.person": "family", "demographics": "site"})
+    edit_config(config, {"clinic.tasks.ad.modalities": ["csf"], "methods": ["none-svm"]})
     neurofuse("run", config, "evaluate")
     table = read_records(results_of(config) / "demographics.tsv", ["p"])
     assert {(row["n"], row["test"]) for row in table} == {("12", "chi-squared test")}

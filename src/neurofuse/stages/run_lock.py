@@ -5,6 +5,7 @@ The system drops these locks when their holder dies, however it dies.
 
 import fcntl
 import os
+import shlex
 import shutil
 import socket
 import threading
@@ -38,7 +39,7 @@ def sole_run(config: Path, tell: Callable[[str], None]) -> Iterator[bool]:
             if not is_held or host not in ("", here):
                 raise UserError(
                     f"a run on {host or 'some machine'} has locked {Path.cwd()}. "
-                    f"If it is dead: neurofuse run {config} -- --unlock"
+                    f"If it is dead: neurofuse run {shlex.quote(str(config))} -- --unlock"
                 )
             shutil.rmtree(_SNAKEMAKES)
         os.environ[_OWNER] = f"{here} {os.getpid()}"
