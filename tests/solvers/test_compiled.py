@@ -1,0 +1,40 @@
+import os
+import subprocess
+import sys
+
+KERNEL = """
+from neurofuse.solvers.compiled import compiled
+
+@compiled
+def halve(x):
+    return x / 2
+"""
+CALL = "from kernel import halve; print(halve({}), sum(halve.stats.cache_hits.values()))"
+
+
+def halve(folder, value, **environment):
+    """The result, and whether the machine code came from the cache, in a new process."""
+    (folder / "kernel.py").write_text(KERNEL)
+    inherited = {name: text for name, text in os.environ.items() if "NUMBA" not in name}
+    command = [sys.executable, "-c", CALL.format(value)]
+    result, hits = subprocess.check_output(command, cwd=folder, env=inherited | environment).split()
+    return float(result), hits == b"1"
+
+
+def test_jobs_that_compile_at_once_keep_their_own_code(tmp_path):
+    """Neither sees the other's files, and whichever finishes last replaces any of the same name."""
+    cache, aside = tmp_path / "__pycache__", tmp_path / "aside"
+    assert halve(tmp_path, 3) == (1.5, False)
+    cache.rename(aside)
+    assert halve(tmp_path, 5.5) == (2.75, False)
+    for code in aside.glob("*.nbc"):
+        code.replace(cache / code.name)
+    assert halve(tmp_path, 5.5) == (2.75, True)
+    assert halve(tmp_path, 3) == (1.5, True)
+    assert halve(tmp_path, 3, NUMBA_CPU_NAME="generic") == (1.5, False)
+
+
+def test_kernels_run_with_nowhere_to_keep_their_code(tmp_path):
+    (not_a_folder := tmp_path / "__pycache__").touch()
+    home = {"HOME": str(not_a_folder), "XDG_CACHE_HOME": str(not_a_folder)}
+    assert halve(tmp_path, 3, **home) == (1.5, False)
