@@ -106,6 +106,18 @@ def test_a_scan_that_vanishes_fails_the_job_and_excludes_nobody(config, finished
     assert result_files(config) == result_files(finished)
 
 
+def test_a_node_that_finds_a_scan_gone_does_not_go_on_without_it(config):
+    """A cluster's node runs Snakemake for its one job, and so lists the scans again."""
+    job = "extract_scans:cohort=clinic,modality=gm,part=1-of-1"
+    on_node = ["--mode", "remote", "--no-hooks", "--target-jobs", job]
+    on_node += ["--allowed-rules", "extract_scans"]
+    snakemake(config, *on_node)
+    (config.parent / "gm" / "mwp1sub-07.nii.gz").unlink()
+    snakemake(config, *on_node, status=1)
+    log = config.parent / "results/clinic/logs/extract_scans/gm/1-of-1.log"
+    assert "changed during the run" in log.read_text()
+
+
 def test_a_job_that_is_killed_is_named_with_its_log(config):
     with held_in_extraction("neurofuse", config) as (run, _):
         for child in psutil.Process(run.pid).children(recursive=True):

@@ -23,6 +23,7 @@ from neurofuse.plan.stages import STAGES
 from neurofuse.plan.superseded import set_aside, superseded
 from neurofuse.plan.workflow import Plan
 from neurofuse.stages.failures import forget_failures, recorded_failure
+from neurofuse.stages.planned import record_plan
 from neurofuse.stages.run_lock import sole_run
 
 _LEAST_FREE_BYTES = 1 << 20
@@ -87,6 +88,7 @@ class _Run:
         if workflow.dryrun:
             return
         self._plan.ledger.save()
+        record_plan({str(j.log[0]): text for j in dag.needrun_jobs() if (text := _text_of(j))})
         if not workflow.touch:
             self._empty_caches_behind(forced)
         stale = superseded(self._claims)

@@ -10,8 +10,8 @@ import json
 import sys
 import time
 import traceback
-from collections.abc import Callable
-from contextlib import redirect_stderr
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from typing import get_origin
 
@@ -19,11 +19,13 @@ from pydantic import validate_call
 
 from neurofuse.errors import UserError
 from neurofuse.stages.failures import forget_failure, record_failure
+from neurofuse.stages.planned import require_as_planned
 from neurofuse.stages.run_lock import part_of_run
 
 
 def main(stage: Callable[..., None]) -> None:
-    settings = json.load(sys.stdin)
+    text = sys.stdin.read().removesuffix("\n")
+    settings = json.loads(text)
     parser = argparse.ArgumentParser(allow_abbrev=False)
     parser.add_argument("--log", type=Path, required=True)
     for name, parameter in inspect.signature(stage).parameters.items():
@@ -35,17 +37,20 @@ def main(stage: Callable[..., None]) -> None:
     try:
         forget_failure(log)  # That of an earlier attempt.
         with part_of_run(), log.open("w", encoding="utf-8") as file, redirect_stderr(file):
-            _run_logged(stage, settings, paths)
+            print(json.dumps(settings, indent=2), file=file, flush=True)
+            with _outcome_logged():
+                require_as_planned(log, text)
+                validate_call(stage)(**settings["arguments"], **paths)
     except Exception as error:
         record_failure(log, _explanation(error))
         sys.exit(1)
 
 
-def _run_logged(stage: Callable[..., None], settings: dict, paths: dict) -> None:
+@contextmanager
+def _outcome_logged() -> Iterator[None]:
     started = time.perf_counter()
-    print(json.dumps(settings, indent=2), file=sys.stderr, flush=True)
     try:
-        validate_call(stage)(**settings["arguments"], **paths)
+        yield
     except Exception:
         traceback.print_exc()
         raise
