@@ -22,9 +22,9 @@ dependencies:
       - openpyxl==3.1.5
       - pandas==3.1.2
       - picsl_greedy==1.4.0.3
-      - pillow>=10.1
+      - pillow
       - pydantic==2.14.4
-      - pydantic-core>=2.33
+      - pydantic-core
       - PyYAML==6.0.5
       - rich==15.0.0
       - scikit-learn==1.9.1

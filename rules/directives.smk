@@ -7,9 +7,11 @@ from snakemake.resources import Resources
 from neurofuse.plan.resources import Needs
 
 NEEDS = Needs(PLAN.study.cohorts)
+SCRIPTS = [script.stem for script in WORKFLOW.glob("scripts/*.py")]
+SET_RESOURCES = workflow.resource_settings._parsed_overwrite_resources
 
 # A workflow that uses this one as a module may rename a rule, or leave it out.
-for name in (script.stem for script in WORKFLOW.glob("scripts/*.py") if rules.has(script.stem)):
+for name in filter(rules.has, SCRIPTS):
     each = getattr(rules, name).rule
     if not each.shellcmd:
         continue
@@ -23,9 +25,8 @@ for name in (script.stem for script in WORKFLOW.glob("scripts/*.py") if rules.ha
         "base": str(PLAN.study.base),
     }
     from_use_rule = each.ruleinfo.resources[1] if each.ruleinfo.resources else {}
-    from_set_resources = workflow.resource_settings._parsed_overwrite_resources.get(each.name, {})
-    for resources in (ours, from_use_rule, from_set_resources):
-        each.resources.update(Resources.from_mapping(resources))
+    for layer in (ours, from_use_rule, SET_RESOURCES.get(each.name, {})):
+        each.resources.update(Resources.from_mapping(layer))
 
     each.conda_env = each.conda_env or str(WORKFLOW / "envs" / "environment.yaml")
 
@@ -35,4 +36,5 @@ for name in (script.stem for script in WORKFLOW.glob("scripts/*.py") if rules.ha
 
     if NEEDS.is_trivial(name, each.wildcard_names):
         workflow.localrules(each.name)
-        each.restart_times = 0  # No scheduler stopped it, so it would fail in the same way.
+        # No scheduler stopped it, so it would fail in the same way.
+        each.restart_times = 0

@@ -64,7 +64,11 @@ rule rank_features:
 rule evaluate_cohort:
     input:
         PLAN.own("modality", MODALITY_FILES["stored"]),
-        PLAN.own("task", rules.split_task.output.classes, rules.split_task.output.people),
+        PLAN.own(
+            "task",
+            rules.split_task.output.classes,
+            rules.split_task.output.people,
+        ),
         PLAN.own("task", rules.scale_folds.output.notes),
         PLAN.own("method", *rules.tabulate_method.output),
         PLAN.own("explored_method", *rules.explore_grid.output),
@@ -115,4 +119,8 @@ rule evaluate:
         PLAN.every("task", *rules.explain_features.output, *rules.paint_maps.output),
         PLAN.every("drawn_method", *rules.draw_similarity.output),
         PLAN.every("cohort", *rules.describe_people.output, *rules.rank_features.output),
-        PLAN.every("cohort", *rules.evaluate_cohort.output, *rules.record_provenance.output),
+        PLAN.every(
+            "cohort",
+            *rules.evaluate_cohort.output,
+            *rules.record_provenance.output,
+        ),

@@ -35,7 +35,11 @@ rule freeze_model:
 rule model:
     input:
         rules.evaluate.input,
-        PLAN.every("whole_method", *rules.fit_on_everyone.output, *rules.freeze_model.output),
+        PLAN.every(
+            "whole_method",
+            *rules.fit_on_everyone.output,
+            *rules.freeze_model.output,
+        ),
 
 
 # What `neurofuse predict` asks for. It collects them itself, since any number of scans may fail.

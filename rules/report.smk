@@ -7,7 +7,11 @@ rule write_report:
         rules.judge_significance.output,
         rules.record_provenance.output,
         rules.list_scans.output,
-        PLAN.own("pooled_cohort", *rules.list_scans.output, *rules.record_provenance.output),
+        PLAN.own(
+            "pooled_cohort",
+            *rules.list_scans.output,
+            *rules.record_provenance.output,
+        ),
         PLAN.own("modality", *MODALITY_FILES.values()),
         PLAN.own("task", *rules.explain_features.output, *rules.paint_maps.output),
         PLAN.own("drawn_method", *rules.draw_similarity.output),
@@ -15,7 +19,11 @@ rule write_report:
         page=report("{cohort}/report.html", category="{cohort}"),
         methods=report("{cohort}/methods.md", category="{cohort}"),
         references=report("{cohort}/references.bib", category="{cohort}"),
-        figures=report(directory("{cohort}/figures"), patterns=["{name}.svg"], category="{cohort}"),
+        figures=report(
+            directory("{cohort}/figures"),
+            patterns=["{name}.svg"],
+            category="{cohort}",
+        ),
     log:
         "{cohort}/logs/write_report.log",
     params:

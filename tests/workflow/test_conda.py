@@ -20,8 +20,8 @@ def test_the_environment_holds_every_library_at_its_tested_version():
     pins = by_package(line for line in lines if line and not line.startswith("#"))
     assert environment["channels"] == ["conda-forge"]
     assert by_package(environment["dependencies"][-1]["pip"]) == {
-        package: pins.get(package, line)
-        for package, line in by_package(project["dependencies"]).items()
+        package: pins.get(package, package)
+        for package in by_package(project["dependencies"])
         if not package.startswith("snakemake")
     }
 

@@ -25,7 +25,12 @@ _LEAST_MINUTES, _MOST_MINUTES = 10, 12 * 60
 _TRIVIAL_SECONDS, _TRIVIAL_MB = 20, 250
 _READ_SCANS = ("preprocess_scans", "extract_scans", "write_derivatives")
 _ALWAYS_SENT = (*_READ_SCANS, "classify_folds", "permute_labels")
-_CHOSEN_SNPS = 10_000
+# Guesses at the width of a cohort's file, which would take too long to read.
+_BYTES_PER_BIM_LINE, _VALUES_PER_BYTE = 20, {".gz": 4, ".bcf": 4}
+_CHOSEN_SNPS, _CHOOSING_KEYS = 10_000, ("snps", "snps_file", "genes", "genes_file")
+# Matrices of people by people for each modality, where a plug-in holds more than two.
+_SQUARES = {"asmfs": 3, "mfcc": 3, "setmfs": 13}
+_FORESTS = frozenset({"mfcc", "rf"})
 
 
 class Need(NamedTuple):
@@ -110,14 +115,12 @@ class _CohortNeeds:
             return Need(each * cells / 1e6, each * cells / 5e7)
         if method:
             return self._fitting(rule, task, self._analyses(task)[method])
-        tasks = [task] if task else list(self._survey.outer_folds)
         if task:
-            folds = self._survey.outer_folds.get(task, 0) * (
-                self._cohort.validation.inner_folds + 1
-            )
-            passes = folds if rule == "scale_folds" else 10
+            outer, inner = self._survey.outer_folds[task], self._cohort.validation.inner_folds
+            passes = outer * (inner + 1) if rule == "scale_folds" else 10
             megabytes = self._data_mb(task, self._cohort.task_modalities(task))
             return Need(megabytes, 1 + passes * megabytes / 1000)
+        tasks = self._survey.outer_folds
         rows = sum(self._predictions(task) * len(self._analyses(task)) for task in tasks)
         if rule in ("evaluate_cohort", "write_report"):
             megabytes = self._data_mb("", self._cohort.modalities)
@@ -143,7 +146,9 @@ class _CohortNeeds:
         width = sum(map(self._width, analysis.modalities))
         # The plug-ins' own figures are for a few hundred features.
         wide, folds = max(1, width / 1000), max(1, survey.outer_folds[task])
-        select = wide * sharing.selecting_seconds(survey, task, analysis)
+        people, parts = len(survey.members[task]), analysis.entry.parts
+        cubic = max(1, people / 500) ** 1.5 if "setmfs" in parts else 1
+        select = wide * cubic * sharing.selecting_seconds(survey, task, analysis)
         classify = sharing.classifying_seconds(survey, task, analysis)
         seconds = {
             "select_folds": select,
@@ -151,9 +156,9 @@ class _CohortNeeds:
             "explore_grid": classify * analysis.is_explored,
             "permute_labels": (select + classify) * self._cohort.validation.permutations,
         }.get(rule, (select + classify) / folds)
-        # Kernels and graphs hold a number for each pair of people.
-        pairs_mb = 8 * len(survey.members[task]) ** 2 / 1e6
-        return Need(data_mb + pairs_mb * (2 + 2 * len(analysis.modalities)), seconds)
+        squares = 2 + len(analysis.modalities) * max(_SQUARES.get(part, 2) for part in parts)
+        trees_mb = 0 if _FORESTS.isdisjoint(parts) else people * 0.08
+        return Need(data_mb + trees_mb + squares * 8 * people**2 / 1e6, seconds)
 
     def _predictions(self, task: str) -> int:
         return len(self._survey.members[task]) * self._cohort.validation.repeats
@@ -168,10 +173,7 @@ class _CohortNeeds:
         return self._people * sum(map(self._width, modalities))
 
     def _is_genetic(self, modality: str) -> bool:
-        return modality in self._cohort.modalities and self._kind_name(modality) == "genotypes"
-
-    def _kind_name(self, modality: str) -> str:
-        return self._cohort.modalities[modality].kind
+        return getattr(self._cohort.modalities.get(modality), "kind", None) == "genotypes"
 
     def _count_features(self, modality: str) -> float:
         survey = self._survey.sources[0] if isinstance(self._survey, PoolSurvey) else self._survey
@@ -181,14 +183,14 @@ class _CohortNeeds:
             labels = atlas_paths(survey.atlas(modality), survey.base)[1]
             return labels.read_bytes().count(b"\n") if labels.is_file() else 100
         path = survey.base / kind.path
-        size = sum(map(_bytes, {path, *kind.companions(path).values()}))
-        cells_per_byte = {".bed": 4, ".bim": 4, ".fam": 4, ".gz": 4, ".bcf": 4}.get(
-            path.suffix, 0.2
-        )
-        width = size * cells_per_byte / max(1, len(survey.rows.get(modality, ())))
-        chooses = any(
-            getattr(kind, key, None) for key in ("snps", "snps_file", "genes", "genes_file")
-        )
+        if legend := [
+            file for file in (path, *kind.companions(path).values()) if file.suffix == ".bim"
+        ]:
+            width = _bytes(legend[0]) / _BYTES_PER_BIM_LINE
+        else:
+            values = _bytes(path) * _VALUES_PER_BYTE.get(path.suffix, 0.2)
+            width = values / max(1, len(survey.rows.get(modality, ())))
+        chooses = any(getattr(kind, key, None) for key in _CHOOSING_KEYS)
         return min(width, _CHOSEN_SNPS) if chooses else width
 
     def _measure_scans(self, modality: str) -> tuple[int, int]:
