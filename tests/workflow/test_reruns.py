@@ -255,3 +255,34 @@ def test_after_removals_the_results_are_those_of_a_study_that_never_had_them(con
     assert {path.name for path in results.glob("[!.]*")} == {"clinic", "index.html"}
     rows = read_records(results / "clinic" / "metrics.tsv")
     assert {(row["task"], row["method"].partition("@")[0]) for row in rows} == {("ad", "none-svm")}
+
+
+@pytest.mark.slow
+def test_raw_scans_are_forced_cleaned_and_lose_their_anatomy(tmp_path):
+    """The files are no images, so that each is found unusable at once, and cached as that."""
+    (tmp_path / "participants.tsv").write_text("participant_id\tage\na\t70\n")
+    for name in ("t1-a.nii", "cbf-a.nii"):
+        (tmp_path / name).write_text(name)
+    cohort = {
+        "participants": {"path": "participants.tsv"},
+        "anatomy": "t1-{subject}.nii",
+        "modalities": {"cbf": {"kind": "cbf", "space": "native", "path": "cbf-{subject}.nii"}},
+    }
+    config, results = tmp_path / "study.yaml", tmp_path / "results"
+    config.write_text(yaml.safe_dump({"cohorts": {"clinic": cohort}}))
+
+    def preprocessed(*options):
+        neurofuse("run", config, "preprocess", "--", *options)
+        logs = results.glob("clinic/logs/**/*.log")
+        return sum(log.read_text().count("\nPreprocessing ") for log in logs)
+
+    assert preprocessed() == preprocessed("-f") == 2
+    assert "Removed 0 " in neurofuse("clean", config)
+    (picture := results / "clinic/qc/anatomy/a.jpg").parent.mkdir(parents=True, exist_ok=True)
+    picture.touch()
+    remove(config, "cohorts", "clinic", "anatomy")
+    neurofuse("run", config, "cohort")
+    assert [path for path in result_files(config) if "anatomy" in path] == []
+    assert len(list(results.glob(".superseded/*/clinic/*/anatomy/*"))) == 2
+    # Both preprocessed scans, and the T1's checksum.
+    assert "Removed 3 " in neurofuse("clean", config)
