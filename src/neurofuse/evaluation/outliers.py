@@ -13,6 +13,7 @@ _UNUSUAL_Z = 5
 _UNUSUAL_SHARE = 0.1
 _EXTREME_Z = 20
 _SD_PER_MAD = 1.4826
+_COPIES_NAMED = 3
 
 
 def unusual_rows(block: Block) -> list[str]:
@@ -40,8 +41,11 @@ def identical_rows(ids: Sequence[str], block: Block) -> list[str]:
     """Per row, a remark if another has the very same values, as a copied scan would."""
     remarks = [""] * len(ids)
     for rows in copies(block):
-        for row in rows:
-            remarks[row] = f"same values as {listing((ids[k] for k in rows if k != row), 3)}"
+        for place, row in enumerate(rows):
+            # Later rows all name the same first ones. Listing anew for each would be quadratic.
+            if place <= _COPIES_NAMED:
+                others = listing((ids[k] for k in rows if k != row), _COPIES_NAMED)
+            remarks[row] = f"same values as {others}"
     return remarks
 
 
