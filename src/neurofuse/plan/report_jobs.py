@@ -24,7 +24,9 @@ class ReportJobs(TaskJobs):
     def explain(self, task: str) -> str:
         chains, steps = self._chains(self.task_modalities(task))
         methods, top = self.methods(task, "is_whole"), self._cohort.top
-        return job_text(code_of("explain", *steps), methods=methods, chains=chains, top=top)
+        unsigned = [m for m in methods if not self.analyses[task][m].method.selectors[0].has_signs]
+        code = code_of("explain", *steps)
+        return job_text(code, methods=methods, unsigned=unsigned, chains=chains, top=top)
 
     def maps(self, task: str) -> str:
         survey = self._survey

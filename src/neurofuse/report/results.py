@@ -1,7 +1,6 @@
 """A cohort's result tables, arranged for showing."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -99,17 +98,20 @@ class TaskResults:
 
     @property
     def warnings(self) -> list[str]:
-        return self._remarks(row for row in self.table("warnings") if row["level"] == "warning")
+        return self.remarks("warning")
 
-    def notes(self, on_grids: bool) -> list[str]:
-        rows = (row for row in self.table("warnings") if row["level"] == "note")
-        return self._remarks(row for row in rows if (row["topic"] == "grid") == on_grids)
-
-    def _remarks(self, rows: Iterable[Record]) -> list[str]:
-        """Methods that drew the same remark share it."""
+    def remarks(self, level: str, in_answer: bool | None = None) -> list[str]:
+        """All, or those that do or do not bear on the answer. Methods with one remark share it."""
+        own = {"", self.first, *self.baselines}
+        rows = (
+            row
+            for row in self.table("warnings")
+            if row["level"] == level
+            and in_answer in (None, row["method"] in own and row["topic"] != "grid")
+        )
         return [
-            ": ".join(filter(None, [", ".join(row["method"] for row in own), text]))
-            for text, own in grouped(rows, "warning").items()
+            ": ".join(filter(None, [", ".join(row["method"] for row in alike), text]))
+            for text, alike in grouped(rows, "warning").items()
         ]
 
     @property

@@ -56,7 +56,7 @@ class TaskView:
 
     @property
     def warnings(self) -> list[str]:
-        texts = self.results.warnings
+        texts = self.results.remarks("warning", in_answer=True)
         return list(map(without_ids, texts)) if self.cohort.is_anonymous else texts
 
     @property

@@ -65,7 +65,7 @@ def _print_task(console: Console, name: str, task: TaskResults) -> None:
                 f"Accuracy of {method}: {figures} optimistic (best grid point on test data)"
             )
     _print_warnings(console, task.warnings)
-    for note in task.notes(on_grids=False) + task.notes(on_grids=True):
+    for note in task.remarks("note"):
         _print_wrapped(console, f"Note: {note}")
 
 

@@ -58,6 +58,8 @@ def keeping(
 class Selector(Grid):
     seconds_per_fit: ClassVar[float] = 5e-4
     """A rough cost of a grid point at 100 people, which decides how many jobs share the folds."""
+    has_signs: ClassVar[bool] = True
+    """Whether a weight's sign says which class a higher value speaks for."""
 
     @abstractmethod
     def select(self, training: Training) -> Sequence[Sequence[Selection]]:

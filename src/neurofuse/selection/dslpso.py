@@ -21,6 +21,7 @@ KERNEL_ENTRIES_PER_BATCH = 200_000
 
 class Dslpso(TwoClassSelector):
     seconds_per_fit: ClassVar[float] = 0.1
+    has_signs: ClassVar[bool] = False
 
     generations: Axis[Count] = (10, 20, 30)
     """Where to stop. One run serves them all."""

@@ -11,6 +11,7 @@ from neurofuse.settings import Axis, Positive
 
 class Mkl(Selector):
     seconds_per_fit: ClassVar[float] = 2e-3
+    has_signs: ClassVar[bool] = False
 
     C: Axis[Positive] = (3.0, 10.0, 30.0)
     """The cost of the hinge loss, averaged over rows. A larger one keeps more."""

@@ -21,6 +21,7 @@ _LEAST_PROBABILITY = 1e-9
 
 def run(
     methods: list[str],
+    unsigned: list[str],
     chains: dict[str, list[dict[str, Any]]],
     top: int,
     dataset: Path,
@@ -29,9 +30,11 @@ def run(
 ) -> None:
     folders = {method: patterns.parent / file_name(method) for method in methods}
     regions = {
-        method: read_records(folder / "regions.tsv", ["frequency", "weight"])
+        method: read_records(folder / "regions.tsv", ["frequency", "weight", "coefficient"])
         for method, folder in folders.items()
     }
+    for row in (row for method in unsigned for row in regions[method]):
+        row["weight"] *= np.sign(row["coefficient"])
     data = _offered(TaskData.read(dataset).dataset.only(chains), regions[methods[0]])
     adjusted = _adjusted(data, chains)
     records = [

@@ -27,9 +27,12 @@ def run(
         for modality, chain in first.chains.items()
         for step, state in zip(chain, first.states[modality], strict=True)
     ]
-    found = [f"{modality}: {note}" for modality, note in (*pitfalls(data), *remarks) if note]
+    warnings = [
+        *one_class_sites(task.sites, [data.classes[k] for k in data.labels]),
+        *(f"{modality}: {text}" for modality, text in pitfalls(data)),
+    ]
     write_json(
-        notes, [*one_class_sites(task.sites, [data.classes[k] for k in data.labels]), *found]
+        notes, {"warning": warnings, "note": [f"{m}: {text}" for m, text in remarks if text]}
     )
     rows = (
         row

@@ -124,7 +124,8 @@ class TaskFigures:
         return performance_of(self._predictions(method), self._fits(method), classes, self._people)
 
     def _data_warnings(self) -> Iterator[Record]:
-        yield from (remark("data", note) for note in read_json(self._work / "notes.json"))
+        for level, texts in read_json(self._work / "notes.json").items():
+            yield from (remark("data", text, level) for text in texts)
         class_of = {id_: row["class"] for id_, row in self._people.items()}
         for modality in self.analyses[self._first].modalities:
             qc = self._qc(modality)

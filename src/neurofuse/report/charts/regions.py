@@ -132,7 +132,7 @@ def distributions_chart(task: str, rows: Sequence[Record]) -> Chart:
                 box.set(facecolor=(colour, 0.6), linewidth=0.6)
             label_rows(axes, column(own, "class"), 14)
             axes.set(title=short(feature), xlabel=unit)
-            axes.xaxis.set_major_locator(MaxNLocator(4))
+            axes.xaxis.set_major_locator(MaxNLocator(4, integer=unit == "allele count"))
 
     caption = (
         f"The first features of {modality} by class, before any adjustment"
