@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 KERNEL = """
 from neurofuse.solvers.compiled import compiled
 
@@ -38,3 +40,23 @@ def test_kernels_run_with_nowhere_to_keep_their_code(tmp_path):
     (not_a_folder := tmp_path / "__pycache__").touch()
     home = {"HOME": str(not_a_folder), "XDG_CACHE_HOME": str(not_a_folder)}
     assert halve(tmp_path, 3, **home) == (1.5, False)
+
+
+FIT = """
+import numpy as np
+from neurofuse.solvers.descent import Layout, descend
+
+x = np.random.default_rng(0).normal(size=(80, 91))
+x, y, columns = x[:, 1:], x[:, 0], np.arange(90)
+layout = Layout(np.arange(91), np.ones(90), 0 * columns, columns, x.T @ y, np.array([90]))
+trace, _ = descend(x.T @ x, layout, 2.0, weights := np.zeros(90), 1e-9, 50)
+print(trace.tolist(), weights.tolist())
+"""
+
+
+@pytest.mark.slow
+def test_the_process_that_compiles_gets_the_same_digits_as_later_ones(tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first = subprocess.check_output([sys.executable, "-c", FIT], env=environment)
+    assert any(tmp_path.rglob("*.nbc"))
+    assert subprocess.check_output([sys.executable, "-c", FIT], env=environment) == first

@@ -13,6 +13,9 @@ from numpy.typing import ArrayLike, DTypeLike
 from neurofuse.data import Array
 from neurofuse.io.fingerprints import code_digest, digest
 
+# It only compares, so it has no digits to lose, and inlining it halves the SVM's speed.
+_KEPT_APART = frozenset({"_extremes"})
+
 
 class _FilePerKey(IndexDataCacheFile):
     """Names each file by its processor, argument types and source.
@@ -54,8 +57,14 @@ def cached_njit(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     return decorate
 
 
-# Sums may be reordered, so that they vectorise; infinities keep their meaning.
-compiled = cached_njit(error_model="numpy", fastmath={"reassoc", "contract", "nsz"})
+def compiled(function: Callable[..., Any]) -> Any:
+    """Sums may be reordered, so that they vectorise; infinities keep their meaning.
+
+    Unless kernels are inlined into their callers, the process that compiles them calls other copies
+    than those that load them from the cache, and the two differ in the last digits.
+    """
+    inline, liberties = function.__name__ not in _KEPT_APART, {"reassoc", "contract", "nsz"}
+    return cached_njit(error_model="numpy", fastmath=liberties, forceinline=inline)(function)
 
 
 def kernel_input(values: ArrayLike, dtype: DTypeLike = np.float64) -> Array:
