@@ -15,7 +15,15 @@ from neurofuse.frozen.features import Features
 from neurofuse.frozen.manifest import FORMAT, Manifest
 from neurofuse.frozen.scoring import FrozenModel
 from neurofuse.frozen.typical import Typical
-from neurofuse.io.artifacts import Record, read_json, read_tree, write_json, write_tree, write_tsv
+from neurofuse.io.artifacts import (
+    Record,
+    read_json,
+    read_tree,
+    replacing,
+    write_json,
+    write_tree,
+    write_tsv,
+)
 from neurofuse.io.names import file_name
 from neurofuse.search.model import Model, load_model
 
@@ -51,7 +59,8 @@ def write_folder(
     files = {WEIGHTS: weights, **copies}
     for name, source in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, folder / name)
+        with replacing(folder / name) as scratch:
+            shutil.copyfile(source, scratch)
     write_json(folder / MANIFEST, manifest.model_dump(mode="json"))
     frozen, names = _with_weights(folder, manifest), [MANIFEST, *files]
     for modality, features in frozen.features.items():

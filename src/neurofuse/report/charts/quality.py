@@ -50,16 +50,23 @@ def quality_chart(
             far = outliers(values)
             axes.plot(values[far[:_MOST_DOTS]], heights[far[:_MOST_DOTS]], "D", color=RED, ms=2.4)
             for place, row in enumerate(far[:_MOST_NAMED] if names_people else ()):
-                right = values[row] > (np.nanmin(values) + np.nanmax(values)) / 2
+                right = values[row] > np.mean(axes.get_xlim())
                 axes.annotate(
                     short(rows[row]["participant_id"], 20),
                     (values[row], heights[row]),
-                    (0.99 if right else 0.01, 1 - 0.36 * (place + 0.5) / _MOST_NAMED),
-                    textcoords="axes fraction",
+                    (values[row], 1 - 0.36 * (place + 0.5) / _MOST_NAMED),
+                    textcoords=("data", "axes fraction"),
                     ha="right" if right else "left",
                     va="center",
                     size=5.5,
-                    arrowprops={"arrowstyle": "-", "linewidth": 0.3, "color": GREY, "shrinkA": 0},
+                    arrowprops={
+                        "arrowstyle": "-",
+                        "linewidth": 0.3,
+                        "color": GREY,
+                        "shrinkA": 0,
+                        "patchA": None,
+                        "relpos": (int(right), 0),
+                    },
                 )
             axes.tick_params(axis="y", length=0)
         label_rows(grid[0], groups.tolist(), 14)
