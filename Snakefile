@@ -9,7 +9,6 @@ min_version("9.27")
 
 # neurofuse reads the config files itself, since YAML's own typing would change labels and ids.
 PLAN = open_workflow(workflow, config)
-BASE = PLAN.study.base
 
 
 # Snakemake's record of what ran must stay with the results, even under --directory.
@@ -40,6 +39,7 @@ include: "rules/permute.smk"
 include: "rules/evaluate.smk"
 include: "rules/model.smk"
 include: "rules/report.smk"
+include: "rules/directives.smk"
 
 
 rule all:

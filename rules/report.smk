@@ -53,6 +53,3 @@ rule report:
         rules.evaluate.input,
         PLAN.every("cohort", *rules.write_report.output),
         rules.write_index.output,
-
-
-include: "directives.smk"

@@ -1,5 +1,6 @@
 """All that the Snakefile asks of the package. Wildcards hold names as `file_name` spells them."""
 
+import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -144,6 +145,8 @@ def open_workflow(workflow: Any, config: Mapping[str, Any]) -> Plan:
     """Plan the study that Snakemake was given, or exit with its problems."""
     if workflow.is_main_process and (launcher := os.environ.pop(LAUNCHER, None)):
         exit_when(lambda: os.getppid() != int(launcher))
+    # bed-reader logs to the root, which would add a handler that repeats each line of Snakemake's.
+    logging.root.addHandler(logging.NullHandler())
     try:
         if workflow.modifier.is_main_snakefile():
             files = [Path(file) for file in workflow.configfiles] or [DEMO_CONFIG]

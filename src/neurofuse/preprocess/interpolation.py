@@ -7,6 +7,7 @@ from numba import njit
 
 from neurofuse.data import Array
 from neurofuse.preprocess.volume import Volume
+from neurofuse.solvers.compiled import cached_njit
 
 
 def sample(volume: Volume, positions: Array, matrix: Array | None = None) -> Array:
@@ -28,7 +29,7 @@ def gradients_at(volume: Volume, positions: Array) -> Array:
     return np.linalg.inv(steps).T @ np.nan_to_num(changes)
 
 
-@njit(cache=True, error_model="numpy")
+@cached_njit(error_model="numpy")
 def _sample(values: Array, to_indices: Array, positions: Array) -> Array:
     nx, ny, nz = values.shape
     sampled = np.full(positions.shape[1], np.nan, np.float32)

@@ -1,12 +1,12 @@
 """Per-SNP tallies and the exact Hardy-Weinberg test, for hundreds of thousands of SNPs."""
 
 import numpy as np
-from numba import njit
 
 from neurofuse.data import Array
+from neurofuse.solvers.compiled import cached_njit
 
 
-@njit(cache=True)
+@cached_njit()
 def tally(calls: Array) -> Array:
     """How many rows of each column hold 0, 1 and 2. Other values are missing calls."""
     counts = np.zeros((3, calls.shape[1]), np.int32)
@@ -25,7 +25,7 @@ def hardy_weinberg_p(counts: Array) -> Array:
     return _exact_p(keys // base**2, keys // base % base, keys % base)[same]
 
 
-@njit(cache=True)
+@cached_njit()
 def _exact_p(zeros: Array, ones: Array, twos: Array) -> Array:
     p_values = np.ones(len(ones))
     for snp in range(len(ones)):
@@ -47,6 +47,6 @@ def _exact_p(zeros: Array, ones: Array, twos: Array) -> Array:
     return p_values
 
 
-@njit(cache=True)
+@cached_njit()
 def _odds_of_two_more(het: int, rare: int, people: int) -> float:
     return (rare - het) * (2 * people - rare - het) / ((het + 1) * (het + 2))

@@ -11,12 +11,13 @@ from numba import extending, int64, njit
 from numba.core import cgutils
 
 from neurofuse.data import Array
+from neurofuse.solvers.compiled import cached_njit
 
 _ONE = np.uint64(1)
 _intrinsic: Any = extending.intrinsic  # Its annotation would have callers pass the context.
 
 
-@njit(cache=True, error_model="numpy")
+@cached_njit(error_model="numpy")
 def binary_betweenness(n_nodes: int, first: Array, second: Array, sizes: Array) -> Array:
     """A row for each of the ascending `sizes`: the graph of that many edges `first`-`second`."""
     neighbours = np.zeros((n_nodes, (n_nodes + 63) // 64), np.uint64)

@@ -8,12 +8,13 @@ import numpy as np
 from numba import njit
 
 from neurofuse.data import Array
+from neurofuse.solvers.compiled import cached_njit
 
 # Lengths within this factor are equal: the same edges summed in another order differ by rounding.
 _TIE = 1 + 1e-13
 
 
-@njit(cache=True, error_model="numpy")
+@cached_njit(error_model="numpy")
 def weighted_betweenness(
     n_nodes: int, first: Array, second: Array, lengths: Array, sizes: Array
 ) -> Array:
