@@ -1,0 +1,151 @@
+"""Time, memory and disk of the real command as a study grows: the tables of docs/scale.md.
+
+python -m benchmarks.scale cohort|search|scans PEOPLE FOLDER [--cores N] [--stage STAGE]
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+from benchmarks.harness import ONE_THREAD
+from neurofuse.demo.canvas import Canvas
+from neurofuse.io.artifacts import write_tsv
+from neurofuse.io.saving import save_image
+
+REGIONS = [f"region{number}" for number in range(1, 91)]
+SMALL_ATLAS = np.pad(np.kron(np.arange(1, 91).reshape(6, 5, 3), np.ones((2, 2, 2), int)), 1)
+SMALL_AFFINE = np.diag([4.0, 4, 4, 1])
+IMAGES = {
+    "gm": ({"kind": "gm", "path": "gm/mwp1{subject}.nii.gz"}, 0.5),
+    "fdg": ({"kind": "pet", "path": "fdg/{subject}.nii.gz", "reference": REGIONS[-3:]}, 8000),
+    "cbf": ({"kind": "cbf", "path": "cbf/{subject}.nii.gz"}, 50),
+}
+
+
+class Study:
+    """A synthetic study on disk, and the cost of commands on it."""
+
+    def __init__(self, folder, people, cores):
+        folder.mkdir(parents=True)
+        self.folder, self.cores, self.rng = folder, cores, np.random.default_rng(0)
+        self.subjects = [f"sub-{number:05}" for number in range(people)]
+        self.ill = np.arange(people) % 2
+        rows = zip(self.subjects, np.array(["CN", "AD"])[self.ill], strict=True)
+        write_tsv(folder / "participants.tsv", ["participant_id", "diagnosis"], rows)
+
+    def regional_values(self):
+        """Correlated regions, of which 12 follow a severity that overlaps between the classes."""
+        rng, people = self.rng, len(self.subjects)
+        noise = rng.normal(size=(people, 90))
+        noise += rng.normal(size=(people, 5)) @ rng.normal(0, 0.4, (5, 90))
+        noise[:, :12] -= np.outer(rng.normal(1.2 * self.ill), rng.uniform(0.2, 0.8, 12))
+        return np.exp(0.05 * noise)
+
+    def configure(self, modalities, **settings):
+        cohort = {
+            "participants": {"path": "participants.tsv", "label": "diagnosis"},
+            "modalities": modalities,
+            "tasks": {"ad": {"positive": ["AD"], "negative": ["CN"]}},
+        }
+        config = settings | {"cohorts": {"large": cohort}}
+        (self.folder / "study.yaml").write_text(yaml.safe_dump(config))
+
+    def measure(self, work, *arguments):
+        """Run the command, and print a row. Its usage includes that of all its jobs."""
+        command = [Path(sys.executable).with_name("neurofuse"), "run", self.folder / "study.yaml"]
+        start = time.perf_counter()
+        with (self.folder / "output.txt").open("w") as output:
+            process = subprocess.Popen(
+                [*command, "--cores", self.cores, *arguments],
+                stdout=output,
+                stderr=output,
+                env=os.environ | ONE_THREAD,
+            )
+            _, status, usage = os.wait4(process.pid, 0)
+        wall = time.perf_counter() - start
+        if status:
+            sys.exit((self.folder / "output.txt").read_text())
+        cpu = usage.ru_utime + usage.ru_stime
+        disk = sum(path.lstat().st_blocks * 512 for path in self.folder.glob("results/**/*"))
+        print(
+            f"| {len(self.subjects):,} | {work} | {cpu:.1f} s CPU | {wall:.1f} s wall "
+            f"| {usage.ru_maxrss * 1024 / 1e6:,.0f} MB memory | {disk / 1e6:,.1f} MB disk |",
+            flush=True,
+        )
+
+    def scans_read_since(self, start):
+        logs = self.folder.glob("results/large/logs/**/*.log")
+        return sum(x.read_text().count("Reading ") for x in logs if x.stat().st_mtime > start)
+
+
+def cohort(study, _stage):
+    """Three image modalities. The images are tiny, so that what shows is the bookkeeping."""
+    save_image(study.folder / "atlas.nii.gz", SMALL_ATLAS.astype(np.uint8), SMALL_AFFINE)
+    write_tsv(study.folder / "labels.tsv", ["index", "name"], enumerate(REGIONS, start=1))
+    for keys, level in IMAGES.values():
+        for subject, values in zip(study.subjects, study.regional_values(), strict=True):
+            path = study.folder / keys["path"].format(subject=subject)
+            voxels = np.append(0, level * values).astype(np.float32)[SMALL_ATLAS]
+            save_image(path, voxels, SMALL_AFFINE)
+    latecomer = path.rename(study.folder / "later.nii.gz")
+    modalities = {name: keys for name, (keys, _) in IMAGES.items()}
+    atlas = {"image": "atlas.nii.gz", "labels": "labels.tsv"}
+    study.configure(modalities, atlas=atlas)
+    study.measure("planning the default methods", "--", "--dry-run")
+    study.measure("features", "features")
+    latecomer.rename(path)
+    start = time.time()
+    study.measure("features after one new scan", "features")
+    print(f"Scans read for it: {study.scans_read_since(start)}")
+    study.configure(
+        modalities,
+        atlas=atlas,
+        methods=["none-svm"],
+        validation={"folds": 3, "inner_folds": 2, "repeats": 1},
+    )
+    study.measure("none-svm to the report")
+    study.measure("a rerun with nothing to do")
+
+
+def search(study, stage):
+    """The nested search at its default grids, on two tables of 90 regions."""
+    for name in ("gm", "fdg"):
+        values = study.regional_values().tolist()
+        rows = ([subject, *row] for subject, row in zip(study.subjects, values, strict=True))
+        write_tsv(study.folder / f"{name}.tsv", ["participant_id", *REGIONS], rows)
+    modalities = {name: {"kind": "table", "path": f"{name}.tsv"} for name in ("gm", "fdg")}
+    study.configure(modalities, methods=["group_lasso-mksvm"], validation={"repeats": 1})
+    study.measure(f"group_lasso-mksvm, stage {stage}", stage)
+
+
+def scans(study, _stage):
+    """Noisy float32 grey-matter maps on the 2 mm MNI grid, under AAL."""
+    canvas, keys = Canvas("LAS", (2, 2, 2)), IMAGES["gm"][0]
+    anatomy = canvas.grid.box(canvas.anatomy(grey=0.55, white=0.05, blur_mm=1.5))
+    margins = np.array([(6, 6), (7, 5), (2, 10)])  # The canvas is cropped to the brain.
+    anatomy, affine = np.pad(anatomy, margins), canvas.grid.affine.copy()
+    affine[:3, 3] -= affine[:3, :3] @ margins[:, 0]
+    for subject in study.subjects:
+        voxels = (anatomy * study.rng.normal(1, 0.08, anatomy.shape)).astype(np.float32)
+        save_image(study.folder / keys["path"].format(subject=subject), voxels, affine)
+    study.configure({"gm": keys})
+    study.measure("features of 2 mm scans", "features")
+
+
+if __name__ == "__main__":
+    benchmarks = {work.__name__: work for work in (cohort, search, scans)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("benchmark", choices=benchmarks)
+    parser.add_argument("people", type=int)
+    parser.add_argument("folder", type=Path, help="a new folder, which is left for inspection")
+    parser.add_argument("--cores", default="2")
+    parser.add_argument("--stage", default="all", help="where `search` stops")
+    options = parser.parse_args()
+    study = Study(options.folder.resolve(), options.people, options.cores)
+    benchmarks[options.benchmark](study, options.stage)
