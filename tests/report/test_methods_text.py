@@ -179,7 +179,7 @@ def test_markdown_renders_as_the_plain_text(finished):
             [
                 "In “mfcc-raw” these differed: the similarity matrix itself as the penalty matrix.",
                 "σ ∈ {0.01, 0.1, 1, 10} for “mri”",  # noqa: RUF001
-                "“none-svm” and “mfcc-mksvm” were also run on each modality alone.",
+                "“mfcc-mksvm” was also run on each modality alone.",
                 "optimistically biased",
             ],
         ),

@@ -39,7 +39,7 @@ def study(tmp_path_factory):
 def test_the_summary_gives_the_verdicts(study):
     results, output = study
     for words in (
-        "Covariates alone (age, site) do as well as the images",
+        "Covariates alone (age) do as well as the images",
         "Fusion adds nothing to the best single modality",
         "tested uncorrected: A, B, C",
         "look like scans of one person: p00 and p01",

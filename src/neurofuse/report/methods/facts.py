@@ -62,8 +62,7 @@ class Modality:
 
     @property
     def takes_combat(self) -> bool:
-        combat: dict[str, Any] = {"combat": {}}
-        return combat in self.kind.steps([combat])
+        return any("combat" in step for step in self.kind.steps([{"combat": {}}]))
 
     @property
     def from_dicom(self) -> bool:
