@@ -61,7 +61,7 @@ def test_adni_conventions(tmp_path):
     (tmp_path / "ADNIMERGE.csv").write_text("\n".join(lines))
     shutil.copy(WORKFLOW / "config/examples/adni.yaml", config := tmp_path / "adni.yaml")
     edit_config(config, QUICK)
-    output, results = neurofuse("run", config), tmp_path / "results" / "adni"
+    output, results = neurofuse("run", config, "evaluate"), tmp_path / "results" / "adni"
     assert "MCI-converter (n = 7) against MCI-stable (n = 7)" in output
     assert "MCI (n = 28) against CN (n = 7)" in output
     assert "Kept without some modality: 3 labelled MCI-stable, 3 labelled MCI-converter" in output
@@ -255,6 +255,6 @@ def test_a_level_that_one_pooled_cohort_lacks_is_zero_there(tmp_path):
         table = {"kind": "table", "path": f"{name}.tsv", "categorical": "apoe"}
         cohorts[name] = {"participants": {"path": f"{name}.tsv"}, "modalities": {"m": table}}
     (tmp_path / "study.yaml").write_text(yaml.safe_dump({"cohorts": cohorts}))
-    neurofuse("run", tmp_path / "study.yaml")
+    neurofuse("run", tmp_path / "study.yaml", "evaluate")
     rows = read_records(tmp_path / "results" / "both" / "features" / "m.tsv")
     assert [row["apoe=e2"] for row in rows] == ["0.0", "0.0", "1.0", ""]

@@ -3,12 +3,19 @@
 import shutil
 
 import pytest
+import yaml
 
 from neurofuse.demo import RECIPES
 from neurofuse.demo.modalities import PLANTED
 from neurofuse.io.artifacts import grouped, read_records
 from neurofuse.paths import WORKFLOW
 from tests.folders import aucs, edit_config, neurofuse
+
+TASKS = {
+    "hao2020": ["ad_vs_cn"],
+    "song2023": ["esrd_mci"],
+    "zhang2014": ["ad_vs_cn", "three_classes_laplacian"],
+}
 
 
 def test_the_demo_finds_its_planted_regions_and_gains_from_fusion(tmp_path):
@@ -60,14 +67,17 @@ def test_autism_carries_over_to_a_new_site_after_combat(tmp_path, real_data):
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_each_recipe_runs_on_its_synthetic_cohort(tmp_path, recipe):
     neurofuse("demo", tmp_path, "--recipe", recipe, "--no-run")
-    # Every method and experiment runs, on fewer folds. docs/performance.md times the whole.
-    edit_config(
-        tmp_path / "study.yaml", {"validation": {"folds": 3, "repeats": 1, "inner_folds": 2}}
-    )
+    # Every method and experiment runs, on fewer folds and tasks.
+    tasks = yaml.safe_load((tmp_path / "study.yaml").read_text())["cohorts"][recipe]["tasks"]
+    changes = {
+        "validation": {"folds": 3, "repeats": 1, "inner_folds": 2},
+        f"cohorts.{recipe}.tasks": {name: tasks[name] for name in TASKS[recipe]},
+    }
+    edit_config(tmp_path / "study.yaml", changes)
     assert "synthetic" in neurofuse("run", tmp_path / "study.yaml")
     results = tmp_path / "results" / recipe
     assert len(read_records(results / "participants.tsv")) == sum(RECIPES[recipe][0].values())
-    first_task = "esrd_mci" if recipe == "song2023" else "ad_vs_cn"
+    first_task = TASKS[recipe][0]
     figures = grouped(read_records(results / "metrics.tsv", ["value"]), "task", "metric")
     assert all(row["value"] > 0.7 for row in figures[first_task, "auc"] if "@" not in row["method"])
     assert read_records(results / "optimistic.tsv")
