@@ -31,7 +31,7 @@ def render_page(folder: Path, methods: object, save: Callable[..., str]) -> str:
         .get_template("report.html")
         .render(
             cohort=cohort,
-            tasks=[TaskView(name, task, cohort) for name, task in cohort.tasks.items()],
+            tasks=list(map(TaskView, cohort.tasks.values())),
             qualities=[QualityView(modality, cohort) for modality in cohort.modalities],
             methods=methods,
             drawn=drawn,

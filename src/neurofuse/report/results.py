@@ -1,6 +1,6 @@
 """A cohort's result tables, arranged for showing."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -193,10 +193,10 @@ class CohortResults:
     @property
     def reasons(self) -> list[tuple[str, str, int]]:
         """Each with some of those it befell and their number, the commonest first."""
-        ids_of = defaultdict(list)
-        for row in self.left_out:
-            ids_of[row["reason"]].append(row["participant_id"])
-        found = [(reason, listing(ids, 10), len(ids)) for reason, ids in ids_of.items()]
+        found = [
+            (reason, listing((row["participant_id"] for row in rows), 10), len(rows))
+            for reason, rows in grouped(self.left_out, "reason").items()
+        ]
         return sorted(found, key=lambda reason: -reason[2])
 
     @property

@@ -41,9 +41,15 @@ _SPREAD = ["mean", "sd", "p5", "q1", "median", "q3", "p95"]
 
 @dataclass(frozen=True)
 class TaskView:
-    name: str
     results: TaskResults
-    cohort: CohortResults
+
+    @property
+    def name(self) -> str:
+        return self.results.name
+
+    @property
+    def cohort(self) -> CohortResults:
+        return self.results.cohort
 
     def has(self, section: str) -> bool:
         if section == "experiments":

@@ -27,9 +27,10 @@ def run(
 ) -> None:
     task, loaded, steps = TaskData.read(dataset), load_method(method), load_chains(chains)
     data, records = task.dataset.only(sorted(chains)), []
+    strata = _strata(task)
     for number in part.share(permutations):
         seed = derive_seed(task.seed, "permutation", number)
-        labels = permuted_labels(data.labels, data.persons, _strata(task), seed)
+        labels = permuted_labels(data.labels, data.persons, strata, seed)
         figures = _figures(loaded, steps, replace(task, dataset=replace(data, labels=labels)))
         records.append({"permutation": number + 1, **figures})
     write_records(null, records, ["permutation", *OVERALL])

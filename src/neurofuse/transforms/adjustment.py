@@ -7,7 +7,14 @@ import numpy as np
 
 from neurofuse.data import Array, Block
 from neurofuse.transforms.base import State, Step
-from neurofuse.transforms.regression import column_means, deviations, least_squares, lifted, span_of
+from neurofuse.transforms.regression import (
+    column_means,
+    deviations,
+    least_squares,
+    lifted,
+    ranges_of,
+    span_of,
+)
 
 _ALL_EXPLAINED = 1e-12
 
@@ -30,7 +37,7 @@ class Adjustment(Step):
         known = {} if training.sites is None else {"sites": np.unique(training.sites)}
         nuisance = self._nuisance(training, known)
         span = span_of(nuisance)
-        ranges = np.where(span[2] > span[0], span[2] - span[0], np.inf)
+        ranges = ranges_of(span)
         design = np.column_stack([np.ones(len(nuisance)), deviations(nuisance, span) / ranges])
         centred = training.values - column_means(training.values)
         fits = least_squares(design, centred)

@@ -7,7 +7,14 @@ import numpy as np
 
 from neurofuse.data import Array, Block
 from neurofuse.transforms.base import State, Step
-from neurofuse.transforms.regression import column_means, deviations, least_squares, lifted, span_of
+from neurofuse.transforms.regression import (
+    column_means,
+    deviations,
+    least_squares,
+    lifted,
+    ranges_of,
+    span_of,
+)
 
 _FEWEST_ROWS = 3
 # A prior is learned from the spread over features. Without one, a site's scale is left alone.
@@ -33,7 +40,7 @@ class ComBat(Step):
         assert training.sites is not None
         sites, site_of = np.unique(training.sites, return_inverse=True)
         at_site, span = np.eye(len(sites))[site_of], span_of(_kept(training))
-        ranges = np.where(span[2] > span[0], span[2] - span[0], np.inf)
+        ranges = ranges_of(span)
         design = np.hstack([at_site, deviations(_kept(training), span) / ranges])
         centre = column_means(training.values)
         fits = least_squares(design, training.values - centre)

@@ -20,6 +20,11 @@ def span_of(nuisance: Array) -> Array:
     return np.array([filled.min(axis=0), mean, filled.max(axis=0)])
 
 
+def ranges_of(span: Array) -> Array:
+    """Infinite for a constant column, so that dividing by it gives 0."""
+    return np.where(span[2] > span[0], span[2] - span[0], np.inf)
+
+
 def lifted(span: Array, bounded: int) -> Array:
     """With no limits past the first `bounded` columns."""
     span = span.copy()

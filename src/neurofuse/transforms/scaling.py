@@ -7,6 +7,7 @@ import numpy as np
 
 from neurofuse.data import Block
 from neurofuse.transforms.base import State, Step
+from neurofuse.transforms.regression import column_means
 
 # Spread below this share of a feature's size is rounding error, not signal.
 _CONSTANT = 1e-12
@@ -23,7 +24,7 @@ class Scaling(Step):
 
     def fit(self, training: Block) -> State:
         observed = ~np.isnan(training.values)
-        mean = np.nansum(training.values, axis=0) / np.maximum(observed.sum(axis=0), 1)
+        mean = column_means(training.values)
         centred = np.where(observed, training.values - mean, 0)
         by_range = self.scaling == "minmax"
         spread = np.ptp(centred, axis=0) if by_range else np.sqrt(np.mean(centred**2, axis=0))
