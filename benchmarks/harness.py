@@ -6,12 +6,14 @@ A benchmark module therefore imports neurofuse and its peers inside the function
 
 import os
 import pickle
+import resource
 import runpy
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
 PEER_PYTHON = ROOT / ".venv-peers" / "bin" / "python"
@@ -26,6 +28,29 @@ def best_time(work, repeats=3):
         result = work()
         seconds.append(time.process_time() - start)
     return min(seconds), result
+
+
+class Cost(NamedTuple):
+    seconds: float
+    """CPU time of a command and all its jobs."""
+    wall: float
+    megabytes: float
+    """The peak of the largest process."""
+
+
+def command_cost(arguments, cwd=None, program="neurofuse"):
+    """Run one of this environment's commands, or the program at an absolute path."""
+    # A child's peak starts at its parent's, so a small process stands between them.
+    return Cost(*ours(_usage, [Path(sys.executable).parent / program, *arguments], cwd))
+
+
+def _usage(command, cwd):
+    start = time.perf_counter()
+    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True)
+    wall, usage = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+    if done.returncode:
+        sys.exit(done.stdout + done.stderr)
+    return usage.ru_utime + usage.ru_stime, wall, usage.ru_maxrss * 1024 / 1e6
 
 
 def ours(function, *arguments):
@@ -49,7 +74,8 @@ def _call(python, function, arguments):
         message = Path(folder, "message")
         message.write_bytes(pickle.dumps(arguments))
         command = [python, __file__, function.__code__.co_filename, function.__name__, message]
-        subprocess.run(command, check=True, env=os.environ | ONE_THREAD | {"PYTHONPATH": str(ROOT)})
+        paths = {"PYTHONPATH": os.pathsep.join(map(str, [ROOT, ROOT / "src"]))}
+        subprocess.run(command, check=True, env=os.environ | ONE_THREAD | paths)
         return pickle.loads(message.read_bytes())
 
 

@@ -4,16 +4,13 @@ python -m benchmarks.scale cohort|search|scans PEOPLE FOLDER [--cores N] [--stag
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import time
 from pathlib import Path
 
 import numpy as np
 import yaml
 
-from benchmarks.harness import ONE_THREAD
+from benchmarks.harness import command_cost
 from neurofuse.demo.canvas import Canvas
 from neurofuse.io.artifacts import write_tsv
 from neurofuse.io.saving import save_image
@@ -57,25 +54,12 @@ class Study:
         (self.folder / "study.yaml").write_text(yaml.safe_dump(config))
 
     def measure(self, work, *arguments):
-        """Run the command, and print a row. Its usage includes that of all its jobs."""
-        command = [Path(sys.executable).with_name("neurofuse"), "run", self.folder / "study.yaml"]
-        start = time.perf_counter()
-        with (self.folder / "output.txt").open("w") as output:
-            process = subprocess.Popen(
-                [*command, "--cores", self.cores, *arguments],
-                stdout=output,
-                stderr=output,
-                env=os.environ | ONE_THREAD,
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-        wall = time.perf_counter() - start
-        if status:
-            sys.exit((self.folder / "output.txt").read_text())
-        cpu = usage.ru_utime + usage.ru_stime
+        """Run the command, and print a row."""
+        cost = command_cost(["run", self.folder / "study.yaml", "--cores", self.cores, *arguments])
         disk = sum(path.lstat().st_blocks * 512 for path in self.folder.glob("results/**/*"))
         print(
-            f"| {len(self.subjects):,} | {work} | {cpu:.1f} s CPU | {wall:.1f} s wall "
-            f"| {usage.ru_maxrss * 1024 / 1e6:,.0f} MB memory | {disk / 1e6:,.1f} MB disk |",
+            f"| {len(self.subjects):,} | {work} | {cost.seconds:.1f} s CPU "
+            f"| {cost.wall:.1f} s wall | {cost.megabytes:,.0f} MB memory | {disk / 1e6:,.1f} MB disk |",
             flush=True,
         )
 
