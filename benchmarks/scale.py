@@ -59,7 +59,8 @@ class Study:
         disk = sum(path.lstat().st_blocks * 512 for path in self.folder.glob("results/**/*"))
         print(
             f"| {len(self.subjects):,} | {work} | {cost.seconds:.1f} s CPU "
-            f"| {cost.wall:.1f} s wall | {cost.megabytes:,.0f} MB memory | {disk / 1e6:,.1f} MB disk |",
+            f"| {cost.wall:.1f} s wall | {cost.megabytes:,.0f} MB memory "
+            f"| {disk / 1e6:,.1f} MB disk |",
             flush=True,
         )
 
