@@ -17,8 +17,11 @@ NEVER_TESTED = -1
 
 class Folds(Settings):
     folds: Annotated[int, Field(ge=2, le=1000)] = 10
+    """Outer folds. Each class needs at least this many people."""
     repeats: Annotated[int, Field(ge=1, le=1000)] = 5
+    """How often the outer folds are drawn."""
     inner_folds: Annotated[int, Field(ge=2, le=100)] = 5
+    """Folds of the search inside each outer training set."""
 
     @property
     def people_per_class(self) -> int:

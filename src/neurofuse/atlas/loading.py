@@ -32,10 +32,17 @@ class AtlasFiles(Settings):
     """A user's atlas, or a bundled one by `name`, with any transform to the scans' template."""
 
     image: str | None = None
+    """A 3D NIfTI of whole-number codes, with 0 for the background."""
     labels: str | None = None
+    """The table that names those codes."""
     name: Literal["aal90", "aal116"] | None = None
+    """A bundled atlas, in place of `image` and `labels`."""
     space: str | None = None
+    """The template on which it was drawn. By default, what `tpl-` or `space-` in the image's name
+    says."""
     transform: str | None = None
+    """The file with which `antsApplyTransforms` would resample it onto the scans' template: `.h5`,
+    `.mat`, `.txt` or an ITK displacement field."""
 
     @model_validator(mode="after")
     def _is_one_atlas(self) -> Self:

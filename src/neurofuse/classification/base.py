@@ -48,6 +48,7 @@ class Classifier(Grid):
     """A rough cost at 100 people, which decides how many jobs share the folds."""
 
     class_weight: Literal["balanced", "none"] = "balanced"
+    """`balanced` gives each class the same weight, and `none` each row."""
 
     @property
     def is_linear(self) -> bool:

@@ -22,7 +22,9 @@ class Hdnn(Classifier):
     seconds_per_fit: ClassVar[float] = 0.5
 
     learning_rate: Axis[Positive] = (1e-3,)
+    """Adam's step size."""
     epochs: Count = 300
+    """The most to train for. A fit that reaches it is reported as not converged."""
     patience: Count = 30
     """Training stops after this many epochs without a gain on the held-out people."""
 

@@ -16,9 +16,12 @@ class KernelMachine(Classifier):
     """Each kernel is divided by its mean training diagonal, so one C grid suits any width."""
 
     kernel: PerModality[KernelName] = "linear"
+    """Each modality's kernel."""
     C: Axis[Positive] = (0.1, 1.0, 10.0)
+    """The cost of the hinge loss."""
     gamma: Axis[Positive] = (0.25, 1.0, 4.0)
-    """Over the mean squared training distance. It is searched only if some kernel is rbf."""
+    """The RBF kernel's gamma, times the mean squared training distance. It is searched only if some
+    kernel is `rbf`."""
 
     @property
     def is_linear(self) -> bool:

@@ -22,6 +22,7 @@ class NearestNeighbours(Classifier):
     seconds_per_fit: ClassVar[float] = 1e-4
 
     k: Axis[Count] = (5,)
+    """How many training rows vote."""
 
     def fit(self, examples: Examples, point: Point) -> Fit:
         x, y = concatenated(examples.x), examples.y

@@ -18,6 +18,7 @@ class Logistic(Classifier):
     seconds_per_fit: ClassVar[float] = 3e-4
 
     C: Axis[Positive] = (0.1, 1.0, 10.0, 100.0)
+    """The cost of the loss, against the L2 penalty."""
 
     @property
     def is_linear(self) -> bool:

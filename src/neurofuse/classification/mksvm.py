@@ -15,6 +15,7 @@ class MultiKernelSvm(KernelMachine):
     separates_modalities: ClassVar[bool] = True
 
     beta_step: Annotated[float, Field(ge=0.01, le=1)] = 0.1
+    """The step in which the kernel weights are searched."""
 
     @field_validator("beta_step")
     @classmethod

@@ -16,8 +16,10 @@ class RandomForest(Classifier):
     seconds_per_fit: ClassVar[float] = 1.5e-2
 
     trees: Annotated[int, Field(ge=1, le=100_000)] = 1000
+    """The size of the forest."""
     features_per_split: Axis[Count] | None = None
-    """By default, the square root of the number of selected features."""
+    """How many each split tries. By default the square root of the number selected, and never more
+    than that number."""
 
     def fit(self, examples: Examples, point: Point) -> Fit:
         from neurofuse.solvers.forest import grow_forest

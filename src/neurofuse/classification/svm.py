@@ -7,6 +7,7 @@ from neurofuse.classification.kernels import KernelName
 
 class Svm(KernelMachine):
     kernel: KernelName = "linear"
+    """The one kernel over all features."""
 
     def kernel_inputs(self, x: Matrices) -> Matrices:
         return {"all": concatenated(x)}

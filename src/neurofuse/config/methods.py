@@ -40,14 +40,24 @@ Grids = Annotated[dict[str, dict[str, Any]], AfterValidator(_checked_grids)]
 
 class MethodEntry(Settings):
     method: str
+    """`auto`, or `<selector>-<classifier>`."""
     name: Name | None = None
+    """Its folder, and its name in tables. Needed to list one method twice."""
     grids: Grids = {}  # noqa: RUF012
+    """Laid over the cohort's `grids`, for this entry alone."""
     subsets: OneOrMore[Literal["each", "all"] | OneOrMore[str]] | None = None
+    """Also run on `each` modality alone, on `all` subsets, or on listed ones: `[each, [gm, fdg]]`.
+    They share the task's people and folds, and are named like `group_lasso-mksvm@fdg+gm`."""
     surfaces: OneOrMore[Annotated[OneOrMore[str], Field(max_length=2)]] | None = None
+    """Parameters, alone or in pairs, over which to tabulate the figures: `[[lambda_ratio, sigma],
+    C]`. A kernel weight is `beta_<modality>`, and a classifier's parameter that the selector has
+    too is `classifier_<name>`."""
     optimistic: bool = False
+    """Also report the grid point that does best on the test folds, beside the nested figure."""
     similarity: bool = False
+    """Write the selector's graphs of people."""
     linear: bool = False
-    """`auto` then leaves out the forest and the RBF kernel."""
+    """Keep `auto` to linear classifiers, as `confounds` and `harmonize` do."""
 
     @field_validator("method")
     @classmethod

@@ -32,10 +32,16 @@ DEFAULT_METHODS = ("none-svm", "none-mksvm", "group_lasso-mksvm", "mfcc-mksvm")
 
 class Task(Settings):
     positive: OneOrMore[str] | None = None
+    """The labels of the positive class, usually the patients."""
     negative: OneOrMore[str] | None = None
+    """The labels of the other class."""
     classes: OneOrMore[OneOrMore[str]] | None = None
+    """In place of those two, three or more classes, each a label or a list: `[CN, [EMCI, LMCI],
+    AD]`."""
     modalities: OneOrMore[str] | None = None
+    """Those that the task uses. By default, all."""
     operating_point: OperatingPoint | None = None
+    """A target for which each training set chooses a threshold. It needs two classes."""
 
     @property
     def groups(self) -> tuple[tuple[str, ...], ...]:
@@ -64,32 +70,62 @@ class Shared(Settings):
     """The keys that a cohort inherits from the top level, unless it sets them."""
 
     seed: Annotated[int, Field(ge=0)] = 0
+    """Decides the folds, and every other random draw."""
     atlas: AtlasChoice = "aal90"
+    """The regions: a bundled atlas, or your own."""
     methods: OneOrMore[MethodChoice] = Field(
         default_factory=lambda: tuple(MethodEntry(method=name) for name in DEFAULT_METHODS)
     )
+    """What to run: `auto`, `<selector>-<classifier>`, or a mapping that says more. The first is the
+    headline, and also runs on each modality alone."""
     validation: Validation = Field(default_factory=Validation)
+    """How people are divided into training and test sets, and what the search maximises."""
     grids: Grids = {}  # noqa: RUF012
+    """Settings by selector or classifier, such as `{mksvm: {C: [1, 10]}}`. The rest keep their
+    defaults."""
     max_excluded: Share = 0.2
+    """The share of a modality's scans that may be unusable before the run stops."""
     demographics: AnyNumber[str] = ()
+    """Participants columns to summarise and test by class. By default, the `covariates` and
+    `confounds`."""
     confounds: AnyNumber[str] = ()
+    """What each training fold regresses out: participants columns, and quality figures as
+    `<modality>.<figure>`."""
     fit_confounds_on: Literal["all", "controls"] = "all"
+    """The training rows on which that regression is fitted. `controls` are the negative class, or
+    the first of several."""
     harmonize: Literal["none", "combat"] = "none"
+    """`combat` evens out the sites' means and spreads in each training fold. It needs sites."""
     covariates: AnyNumber[str] = ()
+    """Columns or quality figures that only the baseline sees, beside the `confounds` and the
+    site."""
     subgroups: AnyNumber[str] = ()
+    """Participants columns by which to break the figures down, besides site."""
     top: Count = 15
+    """How many features and genes per modality the rankings list."""
     missing_modalities: Literal["drop", "keep"] = "drop"
+    """Whether a task drops or keeps people who lack some of its modalities."""
     derivatives: bool = False
+    """Write the template-space maps of raw scans (modulated grey matter, SUVR, CBF), as a BIDS
+    dataset per modality."""
     anonymous_report: bool = False
+    """Leave ids and pictures of people out of the report."""
 
 
 class Cohort(Shared):
     description: str = ""
+    """Shown at the top of the summary and the report."""
     pool: Annotated[tuple[str, ...], Field(min_length=2)] | None = None
+    """Other cohorts to put together, in place of `participants` and `modalities`."""
     participants: ParticipantsTable | None = None
+    """The table of people, and which of its rows count. Required without `pool`."""
     modalities: dict[Name, Modality] = {}  # noqa: RUF012
+    """The data, by a name of your choice. Required without `pool`."""
     anatomy: AnatomyChoice | None = None
+    """T1s that serve only to register raw scans: a path, or the keys of a `t1w` modality. By
+    default, the first `t1w` modality by name serves."""
     tasks: dict[Name, Task] = {}  # noqa: RUF012
+    """What to tell apart, by a name of your choice."""
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -180,7 +216,9 @@ class Cohort(Shared):
 
 class Study(Shared):
     results: str = "results"
+    """The output folder. It may hold no input."""
     cohorts: Annotated[dict[Name, Cohort], Field(min_length=1)]
+    """The cohorts, by a name of your choice."""
 
     @model_validator(mode="after")
     def _hand_down(self) -> Self:

@@ -12,14 +12,19 @@ from neurofuse.splits import Folds
 
 class OwnSplits(Settings):
     splits: str
+    """A table that gives each row's test fold, and may have a column `repeat`."""
     sheet: str | None = None
+    """The sheet of a workbook, where several could be meant."""
     id: str = "participant_id"
+    """Its column of ids."""
     fold: str = "fold"
+    """Its column of folds. A fold is any text; `train`, or nothing, marks someone who is never
+    tested."""
 
 
 class HeldOut(Settings):
     test_on: OneOrMore[str]
-    """Sites, or the cohorts of a pool."""
+    """The sites, or the cohorts of a pool, that form the one test fold."""
 
 
 def _form(value: object) -> str:
@@ -39,7 +44,9 @@ Design = Annotated[
 
 class OperatingPoint(Settings):
     sensitivity: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """The share of the positive class to find."""
     specificity: Annotated[float, Field(gt=0, lt=1)] | None = None
+    """Or the share of the negative class to clear."""
 
     @model_validator(mode="after")
     def _has_one_target(self) -> Self:
@@ -50,5 +57,9 @@ class OperatingPoint(Settings):
 
 class Validation(Folds):
     design: Design = "folds"
+    """What the outer test folds are: stratified `folds`, each person, each site, your own table, or
+    named sites."""
     criterion: Criterion = "correlation"
+    """What the search maximises over the inner folds."""
     permutations: Annotated[int, Field(ge=0, le=100_000)] = 0
+    """Shuffles of the labels for a permutation test."""

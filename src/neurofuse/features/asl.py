@@ -29,11 +29,14 @@ _LEAST_GREY_ML = 0.1
 
 class Asl(Quantification, Perfusion):
     space: str = "native"
+    """It must be `native`. For maps in template space, use `kind: cbf`."""
     m0: str | None = None
-    """A pattern like `path`, for an M0 image that BIDS names do not lead to."""
+    """A pattern like `path`, for an M0 image that BIDS names do not lead to. It overrules
+    `M0Type`."""
     m0_series: str | None = None
+    """Which series of the DICOM folder `m0`."""
     min_grey: Annotated[float, Field(gt=0, lt=1)] | None = None
-    """Only voxels with at least this share of grey matter count."""
+    """Average only the voxels with at least this share of grey matter, such as 0.5."""
 
     preprocess_keys: ClassVar[frozenset[str]] = frozenset(
         {*ImageKind.preprocess_keys, *Quantification.model_fields, "m0", "m0_series"}

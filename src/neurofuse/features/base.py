@@ -22,9 +22,14 @@ class Kind(Settings):
     """The fields that only `steps` uses, so that changing one extracts nothing again."""
 
     kind: str
+    """What the files hold."""
     path: str
+    """The file, or a pattern for each participant's, such as `pet/{subject}.nii.gz`."""
     scaling: Literal["zscore", "minmax"] = "zscore"
+    """Each training fold divides a centred feature by its SD (`zscore`) or its range (`minmax`)."""
     unit_norm: bool = False
+    """Then divide each feature by its length over the training rows. A task's modalities must agree
+    on this."""
     within_days: NonNegative | None = None
     """How far a dated scan or row may be from its visit."""
 
@@ -73,9 +78,13 @@ class ScanKind(Kind):
     uses_atlas: ClassVar[bool] = True
 
     atlas: AtlasChoice | None = None
+    """An atlas of its own. By default, the cohort's."""
     entities: dict[str, OneOrMore[str | None]] = {}  # noqa: RUF012
-    """The values that a BIDS file name may have for each entity. None stands for not having it."""
+    """What BIDS names must hold: `{ses: baseline, run: 1, acq: [fast, null]}`. `null` means absent,
+    and values may hold `*` or `{column}`."""
     several: Literal["first", "last", "mean"] | None = None
+    """Of several files for one person, take the `first` or `last` in natural order, or the `mean`
+    of their features. By default they stop the run."""
 
     def wanted_entities(self, found: Mapping[str, str]) -> Mapping[str, Sequence[str | None]]:
         """What a file with these entities must have to count."""

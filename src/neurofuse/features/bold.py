@@ -31,14 +31,24 @@ class _DerivationSettings(NetworkSettings):
     """Every key that acts after the regional means are known."""
 
     drop_volumes: Annotated[int, Field(ge=0)] = 10
+    """Initial volumes to discard."""
     detrend: bool = True
+    """Remove each signal's mean and linear trend."""
     high_pass_hz: NonNegative | None = 0.01
+    """The lower edge of the band that is kept. `null` for none."""
     low_pass_hz: NonNegative | None = 0.08
+    """Its upper edge. `null` for none."""
     confounds: str | None = None
-    """Each participant's file, with `{subject}` for the id."""
+    """A pattern for each participant's file of nuisance signals. A native run takes none, as its
+    own are computed."""
     confound_columns: OneOrMore[str] | None = None
+    """Those to regress out, with `*` for any text, or `none`. By default `trans_x`, `trans_y`,
+    `trans_z`, `rot_x`, `rot_y`, `rot_z`, `white_matter` and `csf`."""
     censor_fd_mm: Positive | None = None
+    """Censor each volume whose framewise displacement is higher."""
     max_mean_fd_mm: Positive | None = 0.5
+    """Exclude a run whose mean framewise displacement is higher, if its confounds give that. `null`
+    for no limit."""
 
     @model_validator(mode="after")
     def _refuse_contradictions(self) -> Self:
@@ -52,6 +62,7 @@ class _DerivationSettings(NetworkSettings):
 
 class Bold(_DerivationSettings, ImageKind):
     slice_timing: bool = True
+    """Correct a native run's slices by its sidecar's `SliceTiming`."""
 
     preprocess_keys: ClassVar[frozenset[str]] = ImageKind.preprocess_keys | {"slice_timing", "tr"}
     seconds_to_preprocess: ClassVar[float] = 6

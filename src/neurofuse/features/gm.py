@@ -27,11 +27,13 @@ _PLAUSIBLE_DENSITY = (0.05, 1.5)
 
 class GreyMatter(ImageKind):
     measure: Literal["volume", "density"] = "volume"
+    """`density` is the region's mean, and `volume` that times its size in the atlas, in mL."""
     modulated: bool | None = None
-    """Left out, the file's name decides; a name that says nothing is taken as modulated."""
+    """Whether the maps are modulated. By default, the file's name decides."""
 
     head_size: str | None = None
-    """A participants column, such as intracranial volume, to adjust for in each training fold."""
+    """A participants column, such as intracranial volume, that each training fold regresses out.
+    Someone without a value is `failed`."""
 
     zero_is_missing: ClassVar[bool] = False
     fold_keys: ClassVar[frozenset[str]] = ImageKind.fold_keys | {"head_size"}

@@ -52,15 +52,21 @@ def files_of(role: str, files: Files) -> dict[str, Path]:
 
 class ImageKind(ScanKind):
     space: str = "mni"
+    """`mni`, a template's BIDS name, or `native` for a raw scan. Any template but an adult MNI one
+    needs your own atlas."""
     smooth_mm: Annotated[float, Field(ge=0, le=30)] | None = None
-    """The full width at half maximum of a Gaussian."""
+    """The full width at half maximum of a Gaussian. Missing voxels take no part, and stay
+    missing."""
     min_coverage: Share = 0.5
+    """A region with data in less than this share of it is `n/a`."""
     check_alignment: bool = True
+    """`false` skips the check, for images that do not look like brains."""
 
     series: str | None = None
-    """Which series of a DICOM folder, by its description."""
+    """Which series of a DICOM folder: its number, or its whole description in any letter case, with
+    `*` for any text. By default, the only one."""
     sidecar: Annotated[dict[str, Any], AfterValidator(checked_overrides)] = {}  # noqa: RUF012
-    """BIDS fields that replace the files' own."""
+    """BIDS fields that replace the files' own, such as `{RepetitionTime: 2}`."""
 
     zero_is_missing: ClassVar[bool] = True
     preprocess_keys: ClassVar[frozenset[str]] = frozenset({"kind", "space", "series", "sidecar"})

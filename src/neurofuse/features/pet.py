@@ -34,8 +34,11 @@ _PLAUSIBLE_SUVR = (0.3, 4)
 
 class Pet(ImageKind):
     reference: OneOrMore[str] = ("cerebellum",)
+    """What uptake is divided by: `cerebellum`, `pons`, `global`, region names, a mask file, or
+    `none`."""
     window_min: tuple[NonNegative, NonNegative] | None = None
-    """From when to when frames count, in minutes since the injection."""
+    """The start and end of the frames that count, in minutes since injection: `[30, 60]`. By
+    default, all frames."""
 
     preprocess_keys: ClassVar[frozenset[str]] = ImageKind.preprocess_keys | {"window_min"}
     seconds_to_preprocess: ClassVar[float] = 4

@@ -22,8 +22,11 @@ _NO_REGION = {"background", "unknown"}
 
 class RegionTable(ScanKind):
     names: str = "StructName"
+    """The column that names the regions."""
     values: str = "Volume_mm3"
+    """The column to read, such as `ThickAvg` or `GrayVol`."""
     adjust_head_size: bool = True
+    """Each training fold regresses eTIV out of FreeSurfer's volumes and areas."""
 
     fold_keys: ClassVar[frozenset[str]] = ScanKind.fold_keys | {"adjust_head_size"}
     uses_atlas: ClassVar[bool] = False

@@ -17,9 +17,11 @@ if TYPE_CHECKING:
 
 class T1Weighted(ImageKind):
     space: Literal["native"] = "native"
+    """A T1 is always a raw scan."""
     measure: Literal["volume", "density"] = "volume"
+    """Grey matter's `volume` in mL, or its `density`: its mean share of a region's voxels."""
     adjust_head_size: bool = True
-    """Whether each training fold removes the effect of intracranial volume from volumes."""
+    """Each training fold regresses intracranial volume out of volumes."""
 
     fold_keys: ClassVar[frozenset[str]] = ImageKind.fold_keys | {"adjust_head_size"}
     seconds_to_preprocess: ClassVar[float] = 5

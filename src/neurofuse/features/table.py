@@ -22,14 +22,24 @@ _MOST_LEVELS = 100
 
 class FeatureTable(CohortKind):
     id: str = "participant_id"
+    """The column of ids. If the participants table has a column of that name, such as `RID`, rows
+    are matched to that."""
     sheet: str | None = None
+    """The sheet of a workbook, where several could be meant."""
     columns: OneOrMore[str] | None = None
+    """The features. By default, all other named columns."""
     drop: OneOrMore[str] | None = None
+    """Columns to leave out."""
     categorical: OneOrMore[str] | None = None
+    """Columns that become a 0 or 1 feature per level."""
     missing: OneOrMore[str] | None = None
+    """Codes that mean missing, such as `[-1, -4]`. Otherwise they are read as numbers."""
     visit: str | None = None
+    """The column that matches rows to the participants' visits."""
     date: str | None = None
+    """Or the column of dates that does so, with `within_days`."""
     date_order: DateOrder | None = None
+    """How to read a date such as 01/02/2024, if the column's other dates leave it open."""
 
     def id_column(self) -> str:
         return self.id

@@ -16,7 +16,9 @@ class Asmfs(LearnedGraphSelector):
     seconds_per_fit: ClassVar[float] = 4e-3
 
     sigma: Axis[NonNegative] = (0.1, 1.0)
+    """The weight of the learned graph's penalty."""
     k: Axis[Count] = (5,)
+    """The most neighbours that a person has within their class."""
 
     def first_graphs(self, training: Training, y: Array) -> Callable[[Point], "LearnedGraph"]:
         from neurofuse.solvers.class_neighbours import ClassNeighbours

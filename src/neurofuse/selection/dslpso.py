@@ -26,7 +26,9 @@ class Dslpso(TwoClassSelector):
     generations: Axis[Count] = (10, 20, 30)
     """Where to stop. One run serves them all."""
     folds: Annotated[int, Field(ge=2, le=100)] = 3
+    """Folds of the SVM that judges a particle."""
     C: Positive = 1.0
+    """That SVM's cost of the hinge loss."""
     size_cost: Share = 0.01
     """The weight of the share of features kept. The error has the rest."""
 

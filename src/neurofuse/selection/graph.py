@@ -24,6 +24,7 @@ class GraphSelector(SparseSelector):
     seconds_per_fit: ClassVar[float] = 3e-4
 
     sigma: PerModality[Axis[NonNegative]] = (0.1, 1.0)
+    """The weight of the graph's penalty."""
 
     @abstractmethod
     def similarity(self, x: Array, y: Array, seed: int, point: Point) -> Array:

@@ -23,7 +23,11 @@ class LearnedGraphSelector(SparseSelector):
     """The method's objective over that of the sparse problem, whose loss is halved."""
 
     rounds: Count = 50
+    """The most turns between graph and weights. A fit that uses them up is reported as not
+    converged."""
     tolerance: Positive = 1e-4
+    """A fit has converged when a round lowers the objective by at most this share of the terms that
+    hold the weights."""
 
     @abstractmethod
     def first_graphs(self, training: Training, y: Array) -> Callable[[Point], "LearnedGraph"]:

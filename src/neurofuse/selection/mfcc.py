@@ -16,10 +16,15 @@ class Mfcc(GraphSelector):
     seconds_per_fit: ClassVar[float] = 4e-3
 
     trees: Annotated[int, Field(ge=1, le=100_000)] = 1000
+    """The size of each modality's forest."""
     features_per_split: Axis[Count] | None = None
-    """By default the square root of each modality's width, and never more than the width."""
+    """How many each split tries. By default the square root of each modality's width, and never
+    more than the width."""
     forest: Literal["supervised", "unsupervised"] = "supervised"
+    """`unsupervised` sees no labels, and tells the real rows from a copy with each column
+    shuffled."""
     penalty: Literal["laplacian", "raw"] = "laplacian"
+    """`raw` penalises with the proximities themselves, in place of their Laplacian."""
 
     def similarity(self, x: Array, y: Array, seed: int, point: Point) -> Array:
         from neurofuse.solvers.forest import grow_forest, proximity

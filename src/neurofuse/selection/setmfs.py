@@ -17,11 +17,15 @@ class Setmfs(LearnedGraphSelector):
     objective_scale: ClassVar[float] = 2
 
     alpha: Axis[Positive] = (0.1, 1.0)
+    """The weight that holds the topology near the identity."""
     gamma: Axis[NonNegative] = (1.0,)
+    """How much neighbours in the topology must represent themselves alike."""
     eta: Axis[NonNegative] = (1.0,)
     """How much the topology bears on the weights. At 0 they are the group lasso's."""
     rho: Positive = 1.0
+    """The ridge on each person's representation by the others."""
     k: Count = 10
+    """Neighbours in each modality's first graph."""
     learn_neighbours: bool = False
     """Whether each modality's graph Z is updated too."""
 

@@ -12,6 +12,7 @@ from neurofuse.settings import Axis
 
 class TTest(TwoClassSelector):
     p: Axis[Annotated[float, Field(gt=0, le=1)]] = (0.05,)
+    """Keep the features whose two-sided, uncorrected p is below this."""
 
     def select_for(self, training: Training, y: Array) -> list[Selection]:
         from scipy.special import stdtr

@@ -15,10 +15,15 @@ from neurofuse.transforms.snp_scores import laplacian_scores, lgd, variance
 
 class SnpFilterSettings(Settings):
     min_call_rate: Share = 0.95
+    """Each training fold drops a SNP that is called in a lower share of its people."""
     min_maf: Annotated[float, Field(ge=0, le=0.5)] = 0.01
+    """The same for the minor allele's frequency."""
     min_hwe_p: Share = 1e-6
+    """The same for the exact Hardy-Weinberg test, on patients and controls together."""
     rank: Literal["variance", "lgd", "laplacian"] = "variance"
+    """How the SNPs that pass are ranked for `keep`."""
     keep: Annotated[int, Field(ge=1, le=100_000)] = 10_000
+    """At most this many SNPs go on. A warning says when more passed."""
 
 
 class SnpFilter(SnpFilterSettings, Step):

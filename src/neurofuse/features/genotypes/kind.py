@@ -23,12 +23,19 @@ class Genotypes(SnpFilterSettings, CohortKind):
     fold_keys: ClassVar[frozenset[str]] = CohortKind.fold_keys | set(SnpFilterSettings.model_fields)
 
     snps: OneOrMore[str] | None = None
+    """The SNPs to read. All are, unless some SNPs or genes are named."""
     snps_file: str | None = None
+    """The same, as a text file of names or a table that starts with `snp`."""
     genes: OneOrMore[str] | None = None
+    """Genes whose SNPs to read, besides those. It needs `gene_table`."""
     genes_file: str | None = None
+    """The same, as a file."""
     gene_table: str | None = None
+    """A table with the columns `snp` and `gene`. It also gives `top_genes.tsv`."""
     alleles: str | None = None
+    """The alleles to count: a `.bim`, or a copy of another cohort's `features/<modality>.tsv`."""
     min_person_call_rate: Share = 0.9
+    """A person with a lower share of calls over the whole file is `failed`."""
 
     @model_validator(mode="after")
     def _genes_can_be_found(self) -> Self:

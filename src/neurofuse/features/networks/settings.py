@@ -26,10 +26,16 @@ _FEWEST_VOLUMES = _FEWEST_REGIONS = 3
 
 class NetworkSettings(Settings):
     tr: Positive | None = None
+    """Seconds between volumes, from 0.05 to 30. By default the sidecar's `RepetitionTime`, or else
+    the image header's."""
     window_s: Positive = 100
+    """A window's length, rounded up to whole volumes. Keep it at 1 / `high_pass_hz` or more."""
     step_s: Positive = 4
+    """The distance between windows, rounded to the nearest volume, and at least one."""
     densities: Axis[Annotated[float, Field(gt=0, le=1)]] = tuple(n / 20 for n in range(1, 11))
+    """Shares of all region pairs that become edges. The feature is the mean over them."""
     weighted: bool = False
+    """Give each edge the length 1 / r, in place of 1."""
 
     @field_validator("tr")
     @classmethod

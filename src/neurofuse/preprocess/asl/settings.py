@@ -23,16 +23,23 @@ def hematocrit_fraction(value: float) -> float:
 
 class Quantification(Settings):
     volume_order: OneOrMore[VolumeType] | None = None
-    """Replaces aslcontext. What lies between any leading and trailing `m0scan` repeats to fit."""
+    """Replaces `aslcontext.tsv`. Leading and trailing `m0scan` entries count once and the rest
+    repeats, so `[m0scan, label, control]` serves any number of pairs."""
     difference_divisor: Positive = 1
+    """Divides the difference. For GE's, as the scanner gives it, 32 times the number of
+    averages."""
     m0_divisor: Positive = 1
+    """Divides M0: 10 if the scanner scaled it up tenfold."""
     m0_tr: Annotated[float, Field(ge=0.5, le=60)] | None = None
-    """Seconds for which the M0 image recovered."""
+    """Seconds for which M0 recovered. By default, from its sidecar."""
     blood_t1: _T1 | None = None
+    """The T1 of blood, in seconds. By default, by field strength."""
     tissue_t1: _T1 | None = None
+    """The same for grey matter."""
     hematocrit: str | None = None
-    """A column of the participants table."""
+    """A participants column that sets each person's blood T1."""
     hematocrit_fallback: Annotated[float, AfterValidator(hematocrit_fraction)] | None = None
+    """The fraction or percentage for those who have none."""
 
     @model_validator(mode="after")
     def _one_source_of_blood_t1(self) -> Self:
