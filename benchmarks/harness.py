@@ -30,6 +30,12 @@ def best_time(work, repeats=3):
     return min(seconds), result
 
 
+def peak_megabytes():
+    """Of this process, on Linux. Unlike getrusage, it does not inherit the parent's peak."""
+    status = Path("/proc/self/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+
+
 class Cost(NamedTuple):
     seconds: float
     """CPU time of a command and all its jobs."""

@@ -18,6 +18,7 @@ import pytest
 from tests.folders import neurofuse, result_files, snakemake, snakemake_options, write_study
 
 COMMANDS = ["neurofuse", pytest.param("snakemake", marks=pytest.mark.slow)]
+WORKER = "neurofuse.stages.worker"
 
 
 def command_line(name, config, *stages):
@@ -121,7 +122,7 @@ def test_a_node_that_finds_a_scan_gone_does_not_go_on_without_it(config):
 def test_a_job_that_is_killed_is_named_with_its_log(config):
     with held_in_extraction("neurofuse", config) as (run, _):
         for child in psutil.Process(run.pid).children(recursive=True):
-            if "clinic/timeseries/gm" in child.cmdline():
+            if WORKER in child.cmdline():
                 child.kill()
         assert run.wait() == 1
     assert "a job of extract_scans ended without giving a reason" in said(config)
@@ -170,7 +171,7 @@ def is_running_at_a_random_moment(run, config, rng):
 
     wanted = min(logs() + rng.randrange(9), 37)
     wait_until(lambda: run.poll() is not None or logs() >= wanted)
-    time.sleep(rng.uniform(0, 2))
+    time.sleep(rng.uniform(0, 0.4))
     return run.poll() is None
 
 
@@ -213,7 +214,7 @@ def test_two_cores_keep_two_threads_busy_whatever_the_environment_says(tmp_path,
             jobs = []
             for child in top.children(recursive=True):
                 with suppress(psutil.Error):
-                    if "--log" in child.cmdline():
+                    if WORKER in child.cmdline():
                         jobs.append(child)
                         used = {t.id: t.user_time + t.system_time for t in child.threads()}
                         seconds.setdefault(child.pid, {}).update(used)

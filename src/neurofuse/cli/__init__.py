@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from neurofuse.errors import UserError
+from neurofuse.process import exit_without_collecting
 
 app = typer.Typer(
     help="From a cohort's images and tables to a cross-validated diagnosis. "
@@ -48,7 +49,7 @@ def _options(
         bool, typer.Option("--version", callback=_print_version, help="Show the version.")
     ] = False,
 ) -> None:
-    pass
+    exit_without_collecting()
 
 
 @app.command()

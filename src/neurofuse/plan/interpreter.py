@@ -9,12 +9,14 @@ from pathlib import Path
 from neurofuse.io.fingerprints import digest
 from neurofuse.paths import PACKAGE
 
+PYTHON = [sys.executable, "-P"]
+
 
 def python_command(scratch: Path, in_conda: bool) -> list[str]:
     """`scratch` is a folder that all nodes can write to."""
     if in_conda:
         return ["env", f"PYTHONPATH={_package_alone(scratch)}", "python", "-P"]
-    return [sys.executable, "-P"]
+    return PYTHON
 
 
 def replace_unwritable_home(scratch: Path) -> None:

@@ -1,7 +1,7 @@
 """What surrounds Snakemake's execution of the plan, whichever command or Snakefile starts it.
 
 Snakemake's own hooks come after it has chosen the jobs, and are skipped in modules and dry runs.
-So this wraps two methods of its Workflow. No other module relies on its internals, bar `reasons`.
+So this wraps two methods of its Workflow. Only `reasons` and `workers` also rely on its internals.
 """
 
 import errno
@@ -21,6 +21,7 @@ from neurofuse.plan.messages import exit_with, tell
 from neurofuse.plan.reasons import dry_run_table
 from neurofuse.plan.stages import STAGES
 from neurofuse.plan.superseded import set_aside, superseded
+from neurofuse.plan.workers import warm_workers
 from neurofuse.plan.workflow import Plan
 from neurofuse.stages.failures import forget_failures, recorded_failure
 from neurofuse.stages.planned import record_plan
@@ -60,6 +61,7 @@ class _Run:
                     if stack.enter_context(sole_run(self._plan.config, tell)):
                         cache_upkeep.remove(cache_upkeep.scratch_files())
                     forget_failures()
+                    stack.enter_context(warm_workers(workflow))
                 outcome = self._execute(executor_plugin=executor_plugin, **settings)
         except UserError as error:
             exit_with(error)

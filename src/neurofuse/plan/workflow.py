@@ -15,7 +15,7 @@ from neurofuse.plan.report_jobs import index_job
 from neurofuse.plan.scan_jobs import scan_paths
 from neurofuse.plan.stages import stages_reached
 from neurofuse.plan.study import CheckedStudy, check_study
-from neurofuse.stages.run_lock import exit_when
+from neurofuse.process import exit_when, exit_without_collecting
 from neurofuse.stages.scan_ledger import Ledger
 
 Names = Mapping[str, str]
@@ -143,6 +143,7 @@ def _members(jobs: CohortJobs, what: str, given: Names) -> Iterator[dict[str, An
 
 def open_workflow(workflow: Any, config: Mapping[str, Any]) -> Plan:
     """Plan the study that Snakemake was given, or exit with its problems."""
+    exit_without_collecting()
     if workflow.is_main_process and (launcher := os.environ.pop(LAUNCHER, None)):
         exit_when(lambda: os.getppid() != int(launcher))
     # bed-reader logs to the root, which would add a handler that repeats each line of Snakemake's.

@@ -18,12 +18,14 @@ from typing import get_origin
 from pydantic import validate_call
 
 from neurofuse.errors import UserError
+from neurofuse.process import exit_without_collecting
 from neurofuse.stages.failures import forget_failure, record_failure
 from neurofuse.stages.planned import require_as_planned
 from neurofuse.stages.run_lock import part_of_run
 
 
 def main(stage: Callable[..., None]) -> None:
+    exit_without_collecting()
     text = sys.stdin.read().removesuffix("\n")
     settings = json.loads(text)
     parser = argparse.ArgumentParser(allow_abbrev=False)

@@ -8,14 +8,14 @@ import os
 import shlex
 import shutil
 import socket
-import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import IO
 
 from neurofuse.errors import UserError
+from neurofuse.process import exit_when
 
 _RECORDS = Path(".snakemake")
 _RUN, _JOBS, _SNAKEMAKES = _RECORDS / "run.lock", _RECORDS / "jobs.lock", _RECORDS / "locks"
@@ -58,23 +58,19 @@ def sole_run(config: Path, tell: Callable[[str], None]) -> Iterator[bool]:
 @contextmanager
 def part_of_run() -> Iterator[None]:
     """For a job. One that went on alone could overwrite what the next run makes."""
-    host, _, process = os.environ.get(_OWNER, "").partition(" ")
-    # A container may hide the run's process.
-    if host == socket.gethostname() and _is_alive(int(process)):
-        exit_when(lambda: not _is_alive(int(process)))
+    _end_with_run()
     _RECORDS.mkdir(exist_ok=True)
     with _JOBS.open("a+") as file:
         _lock(file, fcntl.LOCK_SH)
         yield
 
 
-def exit_when(is_orphaned: Callable[[], bool]) -> None:
-    def watch() -> None:
-        while not is_orphaned():
-            time.sleep(0.2)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
+@cache
+def _end_with_run() -> None:
+    host, _, process = os.environ.get(_OWNER, "").partition(" ")
+    # A container may hide the run's process.
+    if host == socket.gethostname() and _is_alive(int(process)):
+        exit_when(lambda: not _is_alive(int(process)))
 
 
 def _lock(file: IO[str], how: int) -> bool | None:
