@@ -98,6 +98,17 @@ def test_many_tied_columns_as_in_genotypes(n, seed, share):
     assert_optimal(designs, y, groups, [np.zeros((n, n))], share * problem.lambda_max, fit)
 
 
+@pytest.mark.parametrize("repeated", [0, 300])
+def test_a_lasso_that_keeps_hundreds_of_columns(repeated):
+    [x], y = sample(300, [1500])
+    x[:, 1500 - repeated :] = x[:, :repeated]
+    problem, groups = SparseProblem([x], y, by_region([1500])), by_region([1500])
+    lambdas = problem.lambda_max * np.array([0.04, 0.01])
+    for strength, fit in zip(lambdas, problem.solve_path(lambdas), strict=True):
+        assert_optimal([x], y, groups, [np.zeros((300, 300))], strength, fit)
+    assert np.count_nonzero(fit.weights) > NARROW
+
+
 def test_unequal_sets_match_cvxpy():
     designs, y = sample(40, [12, 8, 3, 6])
     regions, markers, genes = [*range(12), *range(7, -1, -1)], [12, 13, 14], [15] * 4 + [16] * 2

@@ -22,8 +22,13 @@ def nearest_others(distances: Array, k: int) -> tuple[Array, Array]:
 
     The nearest comes first, and ties go to the earlier row.
     """
-    apart = distances + np.diag(np.full(len(distances), np.inf))
-    neighbours = np.argsort(apart, axis=1, kind="stable")[:, : min(k, len(distances) - 1)]
+    apart, k = distances.astype(float), min(k, len(distances) - 1)
+    np.fill_diagonal(apart, np.inf)
+    # Only those within the k-th distance are worth sorting.
+    within = np.flatnonzero(apart <= np.partition(apart, k - 1, axis=1)[:, [k - 1]])
+    rows, columns = np.divmod(within, len(apart))
+    ordered = columns[np.lexsort((apart.flat[within], rows))]
+    neighbours = ordered[np.searchsorted(rows, range(len(apart)))[:, None] + np.arange(k)]
     return neighbours, np.take_along_axis(distances, neighbours, axis=1)
 
 

@@ -61,6 +61,29 @@ def newton_step(hessians: Array, layout: Layout, strength: float, weights: Array
     return False
 
 
+def lasso_step(hessians: Array, layout: Layout, strength: float, weights: Array) -> bool:
+    """For one design with a column per group. Improve `weights` in place, and say if it could.
+
+    While no weight changes sign the problem is quadratic, so one solve reaches its optimum.
+    """
+    from scipy.linalg.lapack import dposv
+
+    gradient, used = np.empty((1, hessians.shape[1])), np.flatnonzero(weights)
+    objective = evaluate(hessians, layout, strength, weights, gradient)
+    places, signs = layout.place[used], np.sign(weights[used])
+    slopes = gradient[0, places] + strength * layout.penalty[used] * signs
+    system = hessians[used].take(places, axis=1)
+    system.flat[:: len(used) + 1] *= 1 + 1e-9  # Columns may repeat each other.
+    _, step, failed = dposv(system.T, slopes, lower=True, overwrite_a=True)
+    for length in () if failed else STEP_LENGTHS:
+        trial = np.zeros(len(weights))
+        trial[used] = signs * np.maximum(signs * (weights[used] - length * step), 0)
+        if evaluate(hessians, layout, strength, trial, gradient) < objective:
+            weights[:] = trial
+            return True
+    return False
+
+
 @compiled
 def _add_projected(jacobian: Array, response: Array, unit: Array, slot: Array) -> None:
     for j in range(len(unit)):

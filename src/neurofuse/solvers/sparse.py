@@ -16,13 +16,14 @@ import numpy as np
 from neurofuse.data import Array
 from neurofuse.solvers.compiled import finite_input
 from neurofuse.solvers.descent import ROUNDING, Layout, descend
-from neurofuse.solvers.newton import newton_step
+from neurofuse.solvers.newton import lasso_step, newton_step
 
 # Up to this many columns per design, the whole Gram matrix is cheaper than choosing a part.
 NARROW = 200
 MIN_GROWTH = 30
 MAX_ROUNDS = 200
 PRUNING_ROUNDS = 8
+LASSO_ROUNDS = 30
 # The tolerance while the working set may still change.
 ROUGH = 1e-2
 
@@ -145,6 +146,8 @@ class SparseProblem:
         """The lambda below which each group outside the working set would leave zero."""
         if not self._wide:
             return np.zeros(len(self._working))
+        if not weights.any():
+            return np.where(self._working, 0.0, self._pull_at_zero)
         parts = zip(self._designs, np.split(weights, self._offsets[1:-1]), sigmas, strict=True)
         gradient = np.concatenate([design.gradient(part, sigma) for design, part, sigma in parts])
         return np.where(self._working, 0.0, self._norms(gradient) / self._penalty)
@@ -179,6 +182,8 @@ class SparseProblem:
     def _hessians(self, sigmas: Array) -> Array:
         """The designs' Hessians on the working set, one below the other."""
         widths = self._layout.widths
+        if len(widths) == 1:
+            return self._designs[0].hessian(sigmas[0])[self._layout.place]
         hessians = np.zeros((len(self._columns), widths.max()))
         for m, (design, sigma) in enumerate(zip(self._designs, sigmas, strict=True)):
             own = self._layout.design == m
@@ -196,6 +201,12 @@ def _minimise(
     width = int(layout.widths.max())
     patience = max(10 + width // 6, width - 100)
     iterations, traces = 1 if stiff else patience, []
+    is_lasso = len(layout.widths) == 1 and len(layout.penalty) == width
+    for _ in range(LASSO_ROUNDS if is_lasso and width > NARROW else 0):
+        trace, converged = descend(hessians, layout, strength, weights, tol, 3)
+        traces.append(trace)
+        if converged or not lasso_step(hessians, layout, strength, weights):
+            break
     for _ in range(MAX_ROUNDS):
         trace, converged = descend(hessians, layout, strength, weights, tol, iterations)
         traces.append(trace)

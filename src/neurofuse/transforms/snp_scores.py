@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from neurofuse.data import NO_CALL, Array
+from neurofuse.solvers.graphs import graph_of, nearest_others
 
 NEIGHBOURS = 5
 _EPSILON = 1e-8
@@ -66,9 +67,6 @@ def _centred_chunks(calls: Array, columns: Array) -> Iterator[Array]:
 def _heat_graph(squared_distances: Array) -> Array:
     """Two people are joined if either is among the other's nearest."""
     distances = np.round(squared_distances, 6)  # So that ties go by row, not by rounding error.
-    np.fill_diagonal(distances, np.inf)
-    nearest = np.argsort(distances, axis=1, kind="stable")[:, : min(NEIGHBOURS, len(distances) - 1)]
-    near = np.take_along_axis(distances, nearest, axis=1)
-    similarity = np.zeros_like(distances)
-    np.put_along_axis(similarity, nearest, np.exp(-near / (near.mean() or 1)), axis=1)
+    nearest, near = nearest_others(distances, NEIGHBOURS)
+    similarity = graph_of(nearest, np.exp(-near / (near.mean() or 1)))
     return np.maximum(similarity, similarity.T)
