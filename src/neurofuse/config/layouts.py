@@ -7,9 +7,21 @@ from typing import Any
 
 from neurofuse.config.yaml_file import merged, read_yaml
 from neurofuse.errors import UserError, listing, suggestion
+from neurofuse.settings import Settings
 
-_KEYS = ("layout", "root", "strategy")
 _PATTERNS = ("path", "confounds")
+
+
+class Shorthand(Settings):
+    """The keys of a modality that only stand for others."""
+
+    layout: str | None = None
+    """The program that wrote the files, such as `bids` or `cat12`. It sets `path` and other
+    defaults."""
+    root: str | None = None
+    """The folder that it wrote. A `path` or `confounds` of your own then starts there too."""
+    strategy: str | None = None
+    """For `bold`: a named set of fMRIPrep's `confound_columns`, such as `36P`."""
 
 
 @cache
@@ -23,32 +35,34 @@ def layouts() -> dict[str, dict[str, dict[str, Any]]]:
 
 
 def with_layout(given: Mapping[str, Any]) -> dict[str, Any]:
-    """A modality's keys, with `layout`, `root` and `strategy` replaced by what they stand for."""
-    keys = {key: value for key, value in given.items() if key not in _KEYS}
-    if "strategy" in given:
+    """A modality's keys, with the shorthand replaced by what it stands for."""
+    keys = dict(given)
+    short = Shorthand(**{key: keys.pop(key) for key in Shorthand.model_fields if key in keys})
+    if short.strategy:
         if keys.get("kind") != "bold":
             raise UserError("`strategy` names confounds to regress, so it needs kind: bold.")
-        keys = {"confound_columns": _named("strategy", given, _data()["strategies"])} | keys
-    if "layout" not in given:
-        if "root" in given:
+        keys.setdefault(
+            "confound_columns", _named("strategy", short.strategy, _data()["strategies"])
+        )
+    if not short.layout:
+        if short.root:
             raise UserError("`root` needs `layout`. Otherwise write the folder into `path`.")
         return keys
-    kinds = _named("layout", given, layouts())
+    kinds = _named("layout", short.layout, layouts())
     if (kind := str(keys.get("kind", next(iter(kinds)) if len(kinds) == 1 else None))) not in kinds:
-        raise UserError(f"with layout {given['layout']}, `kind` is one of {listing(kinds)}.")
+        raise UserError(f"with layout {short.layout}, `kind` is one of {listing(kinds)}.")
     keys = merged({**kinds[kind], "kind": kind}, keys)
-    if root := escaped(str(given.get("root") or "").rstrip("/")):
+    if root := escaped((short.root or "").rstrip("/")):
         for key in (key for key in _PATTERNS if isinstance(keys.get(key), str)):
             keys[key] = " | ".join(str(Path(root, each)) for each in keys[key].split(" | "))
     return keys
 
 
-def _named(key: str, given: Mapping[str, Any], known: Mapping[str, Any]) -> Any:
-    name = str(given[key]).lower().replace("-", "")
+def _named(noun: str, name: str, known: Mapping[str, Any]) -> Any:
     for choice, value in known.items():
-        if choice.lower().replace("-", "") == name:
+        if choice.lower().replace("-", "") == name.lower().replace("-", ""):
             return value
-    raise UserError(f"unknown {key} '{given[key]}'. {suggestion(str(given[key]), list(known))}")
+    raise UserError(f"unknown {noun} '{name}'. {suggestion(name, list(known))}")
 
 
 def escaped(folder: str) -> str:

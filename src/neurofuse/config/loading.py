@@ -1,7 +1,7 @@
 """From config files to a Study, with every problem listed at once."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
 from functools import reduce
 from operator import getitem
@@ -15,6 +15,7 @@ from neurofuse.config.study import PARTICIPANT_COLUMNS, SITE, Cohort, Study
 from neurofuse.config.yaml_file import merged, read_yaml
 from neurofuse.data import ABSENCE, COVARIATES
 from neurofuse.errors import UserError, collecting, listing, suggestion
+from neurofuse.features.base import Kind
 
 Location = tuple[str | int, ...]
 _MOST_ROUNDS = 100
@@ -29,42 +30,55 @@ def load_study(
     """
     given = reduce(merged, [*map(read_yaml, files), dict(overrides)])
     found: list[str] = []
-    study = _valid_part(deepcopy(given), found)
-    for name, cohort in list(study.cohorts.items()) if study else ():
-        assert study
-        if cohort.pool:
-            del study.cohorts[name]
-            with collecting(found, f"cohorts.{name}.pool"):
-                study.cohorts[name] = _with_pooled_modalities(cohort, study, given["cohorts"])
-        if own := study.cohorts.get(name):
-            declared = list(given["cohorts"][name].get("modalities") or own.modalities)
-            found += [f"cohorts.{name}.{problem}" for problem in _cross_references(own, declared)]
-    folded = Counter(name.casefold() for name in (study.cohorts if study else ()))
-    found += [
-        f"cohorts: '{name}' appears twice. Rename one." for name in folded if folded[name] > 1
-    ]
+    if study := _valid_part(deepcopy(given), found):
+        _link_cohorts(study, given["cohorts"], found)
     problems += [f"{files[0].name}: {problem}" for problem in found]
     return study
 
 
-def _with_pooled_modalities(pool: Cohort, study: Study, declared: Mapping[str, Any]) -> Cohort:
-    """A pool has the modalities that all its cohorts have, with the first one's settings."""
+def _link_cohorts(study: Study, given: Mapping[str, Any], problems: list[str]) -> None:
+    """Give each pool its modalities, and check the names by which sections refer to each other."""
+    for name, cohort in list(study.cohorts.items()):
+        if cohort.pool:
+            del study.cohorts[name]
+            with collecting(problems, f"cohorts.{name}.pool"):
+                shared = _pooled_modalities(cohort.pool, study, given)
+                study.cohorts[name] = cohort.model_copy(update={"modalities": shared})
+        if own := study.cohorts.get(name):
+            declared = list(given[name].get("modalities") or own.modalities)
+            problems += [f"cohorts.{name}.{found}" for found in _cross_references(own, declared)]
+    problems += _repeats("cohorts", study.cohorts)
+
+
+def _repeats(key: str, names: Iterable[str]) -> list[str]:
+    """Folders that differ only in case are one folder on macOS and Windows."""
+    return [
+        f"{key}: '{name}' appears {count} times. Give each its own name."
+        for name, count in Counter(name.casefold() for name in names).items()
+        if count > 1
+    ]
+
+
+def _pooled_modalities(
+    pool: Sequence[str], study: Study, declared: Mapping[str, Any]
+) -> dict[str, Kind]:
+    """Those that all its cohorts have, with the first one's settings."""
     plain = [
         name for name, keys in declared.items() if not (isinstance(keys, dict) and "pool" in keys)
     ]
-    for name in (name for name in pool.pool or () if name not in plain):
+    for name in (name for name in pool if name not in plain):
         raise UserError(f"'{name}' is no cohort with files of its own. {suggestion(name, plain)}")
-    if len(set(pool.pool or ())) < len(pool.pool or ()):
+    if len(set(pool)) < len(pool):
         raise UserError("names a cohort twice.")
-    if not set(pool.pool or ()) <= set(study.cohorts):
+    if not set(pool) <= set(study.cohorts):
         raise UserError  # That cohort's own problems have been reported.
-    first, *others = (study.cohorts[name] for name in pool.pool or ())
+    first, *others = (study.cohorts[name] for name in pool)
     shared = {
         m: kind for m, kind in first.modalities.items() if all(m in o.modalities for o in others)
     }
     if not shared:
         raise UserError("its cohorts share no modality. Give the same one the same name in each.")
-    return pool.model_copy(update={"modalities": shared})
+    return shared
 
 
 def _valid_part(given: dict[str, Any], problems: list[str]) -> Study | None:
@@ -154,14 +168,8 @@ def _cross_references(cohort: Cohort, declared: Sequence[str]) -> list[str]:
         for key in cohort.needing_sites
         if not cohort.has_sites
     ]
-    # Folders that differ only in case are one folder on macOS and Windows.
-    titles = [entry.title for entry in cohort.methods]
-    for key, names in ("methods", titles), ("modalities", declared), ("tasks", cohort.tasks):
-        problems += [
-            f"{key}: '{name}' appears {count} times. Give each its own name."
-            for name, count in Counter(name.casefold() for name in names).items()
-            if count > 1
-        ]
+    problems += _repeats("methods", [entry.title for entry in cohort.methods])
+    problems += _repeats("modalities", declared) + _repeats("tasks", cohort.tasks)
     used = {task: set(cohort.task_modalities(task)) for task in cohort.tasks}
     problems += [
         f"methods.subsets: no task has all of {listing(subset)}. Change the subset or a task."

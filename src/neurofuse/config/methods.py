@@ -10,7 +10,6 @@ from pydantic import AfterValidator, BeforeValidator, Field, create_model, field
 from neurofuse.classification import CLASSIFIERS
 from neurofuse.classification.base import Classifier
 from neurofuse.config.fields import Name
-from neurofuse.config.validation import OperatingPoint
 from neurofuse.errors import UserError, suggestion
 from neurofuse.io.names import is_too_long
 from neurofuse.metrics import Criterion
@@ -104,7 +103,9 @@ class MethodEntry(Settings):
 
     @property
     def _defaults(self) -> Mapping[str, Any]:
-        return {} if self.method != AUTO else LINEAR_AUTO_GRIDS if self.linear else AUTO_GRIDS
+        if self.method != AUTO:
+            return {}
+        return LINEAR_AUTO_GRIDS if self.linear else AUTO_GRIDS
 
     def _given(self, grids: Mapping[str, Any]) -> dict[str, Any]:
         """The entry's own grids, laid over the cohort's, and those over the method's defaults."""
@@ -118,7 +119,10 @@ class MethodEntry(Settings):
 # A method is its name alone, or a mapping that says more.
 MethodChoice = Annotated[
     MethodEntry,
-    BeforeValidator(lambda given: {"method": given} if isinstance(given, str) else given),
+    BeforeValidator(
+        lambda given: {"method": given} if isinstance(given, str) else given,
+        json_schema_input_type=str | MethodEntry,
+    ),
 ]
 
 
@@ -154,7 +158,7 @@ def analyses_of(
     modalities: Sequence[str],
     grids: Mapping[str, Any],
     criterion: Criterion,
-    operating_point: OperatingPoint | None = None,
+    operating_point: dict[str, float] | None = None,
 ) -> list[Analysis]:
     """The entry on all of a task's modalities, then on each subset that it asks for."""
     selectors, classifiers = entry.plugins(grids)
@@ -168,7 +172,7 @@ def analyses_of(
             [selector.for_modalities(subset) for selector in selectors],
             [classifier.for_modalities(subset) for classifier in classifiers],
             criterion,
-            _aim(operating_point),
+            operating_point,
         )
         size = sum(s.size * c.size for s in method.selectors for c in method.classifiers)
         if size > MOST_GRID_POINTS:
@@ -186,15 +190,11 @@ def analyses_of(
     return analyses
 
 
-def baseline_on(block: str, operating_point: OperatingPoint | None = None) -> Analysis:
+def baseline_on(block: str, operating_point: dict[str, float] | None) -> Analysis:
     """Whether a Block that holds no modality is enough to predict the label."""
     entry = MethodEntry(method="none-svm")
-    method = Method(*entry.plugins({}), operating_point=_aim(operating_point))
+    method = Method(*entry.plugins({}), operating_point=operating_point)
     return Analysis(f"{entry.title}@{block}", entry, (block,), method)
-
-
-def _aim(operating_point: OperatingPoint | None) -> dict[str, float] | None:
-    return operating_point.model_dump(exclude_none=True) if operating_point else None
 
 
 def _check_experiments(analysis: Analysis) -> None:

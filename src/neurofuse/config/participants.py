@@ -15,7 +15,7 @@ class Bounds(Settings):
     max: float | None = None
     """The greatest value to keep."""
     other_than: AnyNumber[str] = ()
-    """Values to leave out. An empty cell passes this, and no other condition."""
+    """Values to leave out. An empty cell passes this, but not `min` or `max`."""
 
 
 # The values to keep, or bounds. The tags stay out of messages.

@@ -1,20 +1,13 @@
 """A study's config: its cohorts, with their participants, modalities and tasks."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 from pydantic_core import PydanticCustomError
 
 from neurofuse.atlas import AtlasChoice
 from neurofuse.config.fields import AnatomyChoice, Modality, Name
-from neurofuse.config.methods import (
-    Analysis,
-    Grids,
-    MethodChoice,
-    MethodEntry,
-    analyses_of,
-    baseline_on,
-)
+from neurofuse.config.methods import Analysis, Grids, MethodChoice, analyses_of, baseline_on
 from neurofuse.config.participants import ParticipantsTable, Pool
 from neurofuse.config.validation import HeldOut, OperatingPoint, Validation
 from neurofuse.config.yaml_file import merged
@@ -27,7 +20,7 @@ from neurofuse.settings import AnyNumber, Count, OneOrMore, Settings, Share
 
 PARTICIPANT_COLUMNS = ("participant_id", "label", "included", "reason")
 SITE = "site"
-DEFAULT_METHODS = ("none-svm", "none-mksvm", "group_lasso-mksvm", "mfcc-mksvm")
+_DEFAULT_METHODS: Any = ("none-svm", "none-mksvm", "group_lasso-mksvm", "mfcc-mksvm")
 
 
 class Task(Settings):
@@ -72,10 +65,8 @@ class Shared(Settings):
     seed: Annotated[int, Field(ge=0)] = 0
     """Decides the folds, and every other random draw."""
     atlas: AtlasChoice = "aal90"
-    """The regions: a bundled atlas, or your own."""
-    methods: OneOrMore[MethodChoice] = Field(
-        default_factory=lambda: tuple(MethodEntry(method=name) for name in DEFAULT_METHODS)
-    )
+    """The regions: `aal90`, `aal116`, or your own."""
+    methods: OneOrMore[MethodChoice] = Field(default=_DEFAULT_METHODS, validate_default=True)
     """What to run: `auto`, `<selector>-<classifier>`, or a mapping that says more. The first is the
     headline, and also runs on each modality alone."""
     validation: Validation = Field(default_factory=Validation)
@@ -158,23 +149,20 @@ class Cohort(Shared):
         modalities, criterion = self.task_modalities(task), self.validation.criterion
         first, *others = self.methods
         entries = [first.model_copy(update={"subsets": ("each", *(first.subsets or ()))}), *others]
-        aim = self.tasks[task].operating_point
+        point = self.tasks[task].operating_point
+        aim = point.model_dump(exclude_none=True) if point else None
         analyses = [
             a for e in entries for a in analyses_of(e, modalities, self.grids, criterion, aim)
         ]
         analyses += [baseline_on(block, aim) for block in self.baselines(task)]
         return {analysis.name: analysis for analysis in analyses}
 
-    @property
-    def is_corrected(self) -> bool:
-        return bool(self.confounds) or self.harmonize != "none"
-
     def with_safe_methods(self) -> Self:
         """A forest can read a removed confound back from features that are discrete or skewed."""
+        if not self.confounds and self.harmonize == "none":
+            return self
         methods = tuple(
-            entry.model_copy(update={"linear": True})
-            if self.is_corrected and entry.method == AUTO
-            else entry
+            entry.model_copy(update={"linear": True}) if entry.method == AUTO else entry
             for entry in self.methods
         )
         return self.model_copy(update={"methods": methods})
@@ -214,6 +202,10 @@ class Cohort(Shared):
         return self.missing_modalities == "keep" and len(self.task_modalities(task)) > 1
 
 
+def _stated(section: Settings) -> dict[str, Any]:
+    return {key: getattr(section, key) for key in section.model_fields_set}
+
+
 class Study(Shared):
     results: str = "results"
     """The output folder. It may hold no input."""
@@ -223,14 +215,9 @@ class Study(Shared):
     @model_validator(mode="after")
     def _hand_down(self) -> Self:
         for name, cohort in self.cohorts.items():
-            own = cohort.model_fields_set
-            inherited = {key: getattr(self, key) for key in Shared.model_fields if key not in own}
+            inherited = {key: getattr(self, key) for key in Shared.model_fields} | _stated(cohort)
             inherited["grids"] = merged(self.grids, cohort.grids)
-            inherited["validation"] = self.validation.model_copy(
-                update={
-                    k: v for k, v in cohort.validation if k in cohort.validation.model_fields_set
-                }
-            )
+            inherited["validation"] = self.validation.model_copy(update=_stated(cohort.validation))
             self.cohorts[name] = cohort.model_copy(update=inherited).with_safe_methods()
         return self
 
