@@ -1,4 +1,4 @@
-# The demo. Relative paths start at this file's folder. docs/config.md explains every key.
+# The demo. Relative paths start at this file's folder. docs/reference.md explains every key.
 results: ../results
 seed: 0
 atlas: aal90

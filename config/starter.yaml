@@ -24,7 +24,7 @@ cohorts:
     tasks:
       ad_vs_cn: {positive: [AD], negative: [CN]}    # add `modalities: [gm]` to use only some
 
-# The defaults:
+# The defaults (docs/reference.md has every key):
 # results: results
 # seed: 0
 # atlas: aal90                   # aal116, or {image: atlas.nii.gz, labels: labels.tsv}
