@@ -1,6 +1,3 @@
-import re
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +5,6 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import make_pipeline
 
 from neurofuse.estimators import (
-    SELECTOR_ESTIMATORS,
     GroupLassoSelector,
     MklSelector,
     MultiKernelSVC,
@@ -23,19 +19,6 @@ Y = DATA.labels
 DATA.blocks["m0"].values[:, :2] += 3 * Y[:, None]
 TABLE, MODALITIES, REGIONS = table_of(DATA.blocks)
 NUMBERED = dict(enumerate(MODALITIES.values()))
-PAGE = (Path(__file__).parents[2] / "docs" / "python.md").read_text("utf-8")
-
-
-def test_the_manuals_example_runs():
-    names = {}
-    exec(re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1], names)
-    assert names["auc"] > 0.9
-    assert {"gm_region3", "fdg_region3"} <= set(names["kept"]) < set(names["columns"])
-
-
-def test_the_manual_names_every_selectors_class():
-    rows = [f"| `{name}` | `{cls.__name__}` |" for name, cls in SELECTOR_ESTIMATORS.items()]
-    assert [row for row in rows if row not in PAGE] == []
 
 
 @pytest.mark.parametrize(

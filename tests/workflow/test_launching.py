@@ -1,5 +1,6 @@
 """The workflow under a profile, and inside another Snakefile."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,23 +9,10 @@ import pytest
 
 from neurofuse.cli.launch import snakemake_command
 from neurofuse.paths import WORKFLOW
+from tests.docs.pages import code_in
 from tests.folders import result_files, write_study
 
-OUTER = """
-from neurofuse.paths import WORKFLOW
-
-module neurofuse:
-    snakefile: str(WORKFLOW / "Snakefile")
-    %s
-
-use rule * from neurofuse as nf_*
-
-rule count:
-    default_target: True
-    input: "clinic/features/gm.tsv"
-    output: "lines.txt"
-    shell: "wc -l < {input} > {output}"
-"""
+(OUTER,) = (code.text for code in code_in("snakemake"))
 
 
 def options_for(*options, cores=None):
@@ -44,21 +32,22 @@ def test_a_shipped_profile_is_found_by_name_and_sets_the_cores(tmp_path, monkeyp
     assert options_for("--profile", "slurm") == ["--profile", "slurm"]
 
 
-def run_outer(folder, directives, *arguments):
-    (folder / "Snakefile").write_text(OUTER % directives)
+def run_outer(folder, snakefile, *arguments):
+    (folder / "Snakefile").write_text(snakefile)
     command = [Path(sys.executable).with_name("snakemake"), "--cores", "2", *arguments]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     return done.returncode, done.stdout + done.stderr
 
 
 def test_another_snakefile_builds_on_ours_as_a_module(finished, tmp_path):
-    config, directives = write_study(tmp_path / "data"), 'config: {"study": "data/study.yaml"}'
-    status, output = run_outer(tmp_path, directives)
+    config = write_study(tmp_path / "data")
+    snakefile = OUTER.replace("study.yaml", "data/study.yaml")
+    status, output = run_outer(tmp_path, snakefile)
     assert status == 0, output
     assert (config.parent / "results" / "lines.txt").read_text().strip() == "25"
     features = "clinic/features/gm.tsv"
     assert result_files(config)[features] == result_files(finished)[features]
-    _, output = run_outer(tmp_path, directives, "-n", "-q", "all", "-R", "nf_features")
+    _, output = run_outer(tmp_path, snakefile, "-n", "-q", "all", "-R", "nf_features")
     assert "nf_extract_scans                2  forced" in output
 
 
@@ -67,6 +56,6 @@ def test_another_snakefile_builds_on_ours_as_a_module(finished, tmp_path):
     [("", "needs `config: "), ('config: {"study": "s.yaml"}\n    prefix: "a"', "no `prefix`")],
 )
 def test_a_module_that_is_set_up_wrongly_says_how(tmp_path, directives, message):
-    status, output = run_outer(tmp_path, directives)
+    status, output = run_outer(tmp_path, re.sub("config: .*", directives, OUTER))
     assert status == 1
     assert message in output
