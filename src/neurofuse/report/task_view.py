@@ -11,6 +11,7 @@ from neurofuse.evaluation.pitfalls import without_ids
 from neurofuse.io.artifacts import Record, grouped, read_records
 from neurofuse.io.names import file_name
 from neurofuse.report.answer import answer
+from neurofuse.report.charts.brain import brain_chart
 from neurofuse.report.charts.papers import (
     convergence_chart,
     profiles_chart,
@@ -27,7 +28,7 @@ from neurofuse.report.charts.performance import (
     roc_chart,
     subgroups_chart,
 )
-from neurofuse.report.charts.regions import brain_chart, distributions_chart, features_chart
+from neurofuse.report.charts.regions import distributions_chart, features_chart
 from neurofuse.report.charts.style import Chart
 from neurofuse.report.results import CohortResults, TaskResults
 

@@ -16,7 +16,7 @@ from neurofuse.report.charts.style import (
     RED,
     TWO_COLUMNS_MM,
     Chart,
-    label_rows,
+    label_shared_rows,
     panels,
     rows_for,
     short,
@@ -41,7 +41,7 @@ def quality_chart(
     heights = group_of + np.random.default_rng(0).uniform(-0.22, 0.22, len(rows))
 
     def draw(figure: Figure) -> None:
-        grid = panels(figure, len(figures), _ACROSS, sharey=True)
+        grid = panels(figure, len(figures), _ACROSS)
         for axes, (name, values) in zip(grid, figures.items(), strict=True):
             unit = next((unit for end, unit in _UNITS.items() if name.endswith(end)), "")
             axes.set_title(name + f" ({unit})" * bool(unit))
@@ -68,10 +68,10 @@ def quality_chart(
                         "relpos": (int(right), 0),
                     },
                 )
-            axes.tick_params(axis="y", length=0)
-        label_rows(grid[0], groups.tolist(), 14)
+        label_shared_rows(grid, groups.tolist(), 14)
         if names_people and any(len(outliers(values)) for values in figures.values()):
-            grid[0].set_ylim(top=-0.4 - 0.56 * len(groups))
+            for axes in grid:
+                axes.set_ylim(top=-0.4 - 0.56 * len(groups))
 
     table = [
         {"label": label} | {name: own[k] for name, own in figures.items()}

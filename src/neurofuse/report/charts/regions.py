@@ -1,81 +1,34 @@
-"""Which features a method used, where they lie, and how they differ between the classes."""
+"""Which features a method used, and how they differ between the classes."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from neurofuse.io.artifacts import Record, grouped
-from neurofuse.io.names import map_name
 from neurofuse.report.charts.style import (
     BLUE,
     COLOURS,
-    DIVERGING,
     GREY,
     RED,
     TWO_COLUMNS_MM,
     Chart,
     column,
     label_rows,
+    label_shared_rows,
     panels,
     rows_for,
     short,
 )
 from neurofuse.report.wording import class_title
 
-_BRAIN_VOXEL_MM = 2
 _BARS = {
     "frequency": "Kept (share)",
     "weight": "Weight",
     "pattern": "Activation pattern (r)",
     "effect": "Effect size (Hedges' g)",
 }
-
-
-def brain_chart(task: str, maps: Path, top: Sequence[Record], against: str) -> Chart | None:
-    """`top` holds one class's and modality's rows of patterns.tsv."""
-    name, modality = top[0]["class"], top[0]["modality"]
-    ranks, effects = (maps / map_name(modality, name, key) for key in ("rank", "effect"))
-    reach = np.abs(np.nan_to_num(column(top, "effect"))).max()
-    if not (effects.exists() and reach):
-        return None
-
-    def draw(figure: Figure) -> None:
-        import nibabel as nib
-        from matplotlib.cm import ScalarMappable
-        from matplotlib.colors import Normalize
-        from nilearn.plotting import plot_glass_brain
-
-        rank, effect = (nib.Nifti1Image.from_filename(path) for path in (ranks, effects))
-        steps = (max(1, round(_BRAIN_VOXEL_MM / mm)) for mm in rank.header.get_zooms())
-        every = tuple(slice(0, None, step) for step in steps)
-        rank, effect = rank.slicer[every], effect.slicer[every]
-        shown = effect.get_fdata() * (rank.get_fdata() <= len(top)) * (rank.get_fdata() > 0)
-        plot_glass_brain(
-            nib.Nifti1Image(shown, effect.affine),
-            display_mode="lyrz",
-            figure=figure,
-            axes=figure.add_axes((0, 0, 0.89, 1)),
-            plot_abs=False,
-            colorbar=False,
-            cmap=DIVERGING,
-            vmin=-reach,
-            vmax=reach,
-            threshold=1e-9,
-            resampling_interpolation="nearest",
-        )
-        scale = ScalarMappable(Normalize(-reach, reach), DIVERGING)
-        figure.colorbar(scale, figure.add_axes((0.905, 0.14, 0.012, 0.72)), label="Hedges' g")
-
-    caption = (
-        f"The top {len(top)} regions in {modality}. Red is higher in {class_title(name)} than in "
-        f"{class_title(against)}, and blue lower. Each view looks through the brain, or one half."
-    )
-    return Chart(
-        (task, f"brain_{modality}_{name}"), caption, top, (TWO_COLUMNS_MM, 46), draw, False
-    )
 
 
 def features_chart(task: str, top: Sequence[Record]) -> Chart:
@@ -85,7 +38,10 @@ def features_chart(task: str, top: Sequence[Record]) -> Chart:
         keys.remove("frequency")
 
     def draw(figure: Figure) -> None:
-        for axes, key in zip(panels(figure, len(keys), len(keys), sharey=True), keys, strict=True):
+        names = [" ".join(filter(None, [row["feature"], row.get("genes")])) for row in top]
+        grid = panels(figure, len(keys), len(keys))
+        label_shared_rows(grid, names)
+        for axes, key in zip(grid, keys, strict=True):
             values = np.nan_to_num(column(top, key))
             signed = key != "frequency"
             colours = np.where(values > 0, RED, BLUE).tolist() if signed else GREY
@@ -97,9 +53,6 @@ def features_chart(task: str, top: Sequence[Record]) -> Chart:
             )
             axes.axvline(0, color="black", linewidth=0.6)
             axes.spines["left"].set_visible(False)
-            axes.tick_params(axis="y", length=0)
-        names = [" ".join(filter(None, [row["feature"], row.get("genes")])) for row in top]
-        label_rows(figure.axes[0], names)
 
     caption = (
         f"The top features in {modality}{', kept in every fold' * ('frequency' not in keys)}. "

@@ -11,6 +11,7 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from neurofuse.data import Array
@@ -28,6 +29,7 @@ _STYLE: dict[Any, Any] = {
     "font.sans-serif": ["DejaVu Sans", "Arial", "Helvetica"],
     "axes.titlesize": 7.5,
     "axes.titlelocation": "left",
+    "axes.titley": 1,  # Else each drawing measures all ticks, to find room for the title.
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.linewidth": 0.6,
@@ -59,9 +61,10 @@ class Chart:
     def svg(self) -> str:
         with _styled():
             width, height = (mm / _MM_PER_INCH for mm in self.size_mm)
-            figure = Figure((width, height), layout="constrained" if self.arranged else None)
+            figure = Figure((width, height), 300, layout="constrained" if self.arranged else None)
             self.draw(figure)
-            figure.savefig(text := io.StringIO(), format="svg", dpi=300, metadata={"Date": None})
+            # Unlike this, `savefig` would draw everything twice.
+            FigureCanvasSVG(figure).print_svg(text := io.StringIO(), metadata={"Date": None})
         return text.getvalue()
 
 
@@ -72,8 +75,8 @@ def _styled() -> Iterator[None]:
         yield
 
 
-def panels(figure: Figure, count: int, across: int, **options: Any) -> list[Axes]:
-    grid = figure.subplots(rows_for(count, across), across, squeeze=False, **options).ravel()
+def panels(figure: Figure, count: int, across: int) -> list[Axes]:
+    grid = figure.subplots(rows_for(count, across), across, squeeze=False).ravel()
     for unused in grid[count:]:
         unused.remove()
     return list(grid[:count])
@@ -100,6 +103,14 @@ def label_rows(axes: Axes, names: Sequence[str], most: int = 32) -> None:
     axes.set_yticks(range(len(names)), [short(name, most) for name in names])
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
+
+
+def label_shared_rows(grid: Sequence[Axes], names: Sequence[str], most: int = 32) -> None:
+    """Beside the first column. With `sharey`, the other panels would lay out hidden ticks."""
+    for axes in grid:
+        place = axes.get_subplotspec()
+        label_rows(axes, names if place and place.is_first_col() else [], most)
+        axes.set_ylim(bottom=len(names) - 0.4)
 
 
 def write_cells(axes: Axes, cells: Array, form: str, dark: Array) -> None:
