@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,11 +8,16 @@ from hypothesis import strategies as st
 from neurofuse.io.artifacts import read_records, read_tree, write_tree, write_tsv
 
 
-@given(st.text("='+-@a1 \t\"é,"), st.floats(allow_nan=False))
+@given(st.text("='+-@a1 \t\r\n\"é,"), st.floats(allow_nan=False))
 def test_text_and_numbers_come_back_exactly(tmp_path_factory, text, number):
     path = tmp_path_factory.getbasetemp() / "round_trip.tsv"
     write_tsv(path, ["text", "number"], [[text, number]])
     assert read_records(path, ["number"]) == [{"text": text, "number": number}]
+
+
+def test_a_path_is_quoted_as_text_is(tmp_path):
+    write_tsv(tmp_path / "t.tsv", ["path"], [[Path('"a\tb')]])
+    assert read_records(tmp_path / "t.tsv") == [{"path": '"a\tb'}]
 
 
 def test_formulas_stay_text_and_numbers_stay_numbers(tmp_path):

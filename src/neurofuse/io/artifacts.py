@@ -7,6 +7,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
+from itertools import chain
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,8 @@ Record = dict[str, Any]
 MISSING = "n/a"
 SCRATCH = re.compile(r"\.partial-[0-9a-f]{32}.*")
 _FORMULA = re.compile(r"'*([=@]|[+-](?![\d.]*$))")
+_NEEDS_QUOTES = re.compile(r'[\t\n\r"]')
+_FLOATS, _BOOLEANS = (float, np.floating), (bool, np.bool_)
 
 
 def scratch_beside(path: Path) -> Path:
@@ -54,28 +58,35 @@ def read_json(path: Path) -> Any:
 
 def write_tsv(path: Path, header: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
     """Numbers keep full precision, and text that a spreadsheet would run gets a leading `'`."""
+    text_cell = cache(_text_cell)  # Long tables repeat their texts.
     with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
-        writer.writerow(map(_cell, header))
-        writer.writerows(map(_cell, row) for row in rows)
+        for row in chain([header], rows):
+            cells = [text_cell(x) if isinstance(x, str) else _other_cell(x) for x in row]
+            file.write("\t".join(cells) + "\n")
 
 
 def write_records(
     path: Path, records: Sequence[Mapping[str, object]], columns: Iterable[str] = ()
 ) -> None:
     """A TSV of these columns, then of any further keys in the records."""
-    header = list(dict.fromkeys([*columns, *(key for record in records for key in record)]))
-    write_tsv(path, header, ([record.get(key) for key in header] for record in records))
+    header = list(dict.fromkeys([*columns, *chain.from_iterable(records)]))
+    write_tsv(path, header, (map(record.get, header) for record in records))
 
 
-def _cell(value: object) -> str:
-    if isinstance(value, float | np.floating):
+def _text_cell(text: str) -> str:
+    """Before Python 3.13, `csv.writer` leaves a carriage return unquoted, which splits the row."""
+    text = f"'{text}" if _FORMULA.match(text) else text or MISSING
+    return '"{}"'.format(text.replace('"', '""')) if _NEEDS_QUOTES.search(text) else text
+
+
+def _other_cell(value: object) -> str:
+    if isinstance(value, _FLOATS):
         return MISSING if math.isnan(value) else repr(float(value))
-    if isinstance(value, bool | np.bool_):
+    if isinstance(value, _BOOLEANS):
         return "true" if value else "false"
-    if value is None or value == "":
-        return MISSING
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else str(value)
+    if isinstance(value, int):
+        return str(value)
+    return MISSING if value is None else _text_cell(str(value))
 
 
 def read_records(path: Path, numeric: Iterable[str] = ()) -> list[Record]:
@@ -84,13 +95,20 @@ def read_records(path: Path, numeric: Iterable[str] = ()) -> list[Record]:
 
 
 def stream_records(path: Path, numeric: Iterable[str] = ()) -> Iterator[Record]:
-    numbers = set(numeric)
     with path.open(encoding="utf-8", newline="") as file:
-        rows = ([_text(cell) for cell in row] for row in csv.reader(file, delimiter="\t"))
+        rows = map(_texts, csv.reader(file, delimiter="\t"))
         header = next(rows)
+        numbers = set(numeric).intersection(header)
         for row in rows:
-            cells = zip(header, row, strict=True)
-            yield {key: float(cell or "nan") if key in numbers else cell for key, cell in cells}
+            record: Record = dict(zip(header, row, strict=True))
+            for key in numbers:
+                record[key] = float(record[key] or "nan")
+            yield record
+
+
+def _texts(cells: list[str]) -> list[str]:
+    """Most rows have nothing to undo."""
+    return list(map(_text, cells)) if MISSING in cells or "'" in "".join(cells) else cells
 
 
 def _text(cell: str) -> str:
