@@ -123,7 +123,7 @@ def test_raw_scans_reach_a_report_and_are_registered_once(tmp_path):
     (config := tmp_path / "study.yaml").write_text(CONFIG)
     output, results = neurofuse("run", config), tmp_path / "results" / "clinic"
 
-    assert "8 of 8 participants included" in output
+    assert "Included: 8 of 8 listed." in output
     assert aucs(results)["none-mksvm"] == 1
     assert "fdg: route differs by diagnosis (AD: 2 t1, 2 template; CN: 0 t1, 4 template)" in output
     assert "CN: 1 fallback, 3 table" in output

@@ -126,7 +126,7 @@ def test_small_classes_stop_snakemake_only_where_tasks_are_wanted(config):
     assert "class 'AD' has 12 usable people" in snakemake(config, status=1)
     (results_of(config) / "participants.tsv").unlink()
     output = snakemake(config, "features")
-    assert "24 of 24 participants included" in output
+    assert "Included: 24 of 24 listed." in output
     assert "AUC" not in output
 
 

@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,9 +14,10 @@ import yaml
 from neurofuse.cli.launch import check_cores, run_quietly, snakemake_command
 from neurofuse.config.yaml_file import read_yaml
 from neurofuse.errors import UserError, collecting, listing
+from neurofuse.frozen.confounds import Remarks, coded_confounds
 from neurofuse.frozen.folder import check_bundled, load
 from neurofuse.frozen.new_config import chosen_cohorts, extraction_config
-from neurofuse.frozen.scoring import FrozenModel, Newcomers
+from neurofuse.frozen.scoring import FrozenModel
 from neurofuse.io.artifacts import Record, write_records, write_text
 from neurofuse.io.names import file_name
 from neurofuse.plan.sharing import scan_parts
@@ -51,7 +52,7 @@ def predict_study(
             # Quoted, because Snakemake reads the value as YAML.
             origin = f"{RELATIVE_TO}={json.dumps(str(base), ensure_ascii=False)}"
             run_quietly([*command, "--config", origin])
-        records = [record for name in study.cohorts for record in _records(frozen, study, name)]
+        records = [r for name in study.cohorts for r in _records(frozen, study, name, bool(work))]
     write_records(out, records, frozen.columns)
     print(*(f"Not scored: {note}\n" for note in skipped), sep="", end="", file=sys.stderr)
     _summarise(records, out)
@@ -105,12 +106,13 @@ def _refuse_bad_confounds(frozen: FrozenModel, study: CheckedStudy) -> None:
         with collecting(problems, f"cohorts.{name}"):
             given = column_confounds(frozen.manifest, survey)
             given |= {figure: {} for figure in frozen.manifest.figures}
-            frozen.records(Newcomers(dict.fromkeys(survey.ids, ""), {}, given))
+            unheeded: Remarks = defaultdict(list)
+            coded_confounds(frozen.manifest, given, survey.ids, unheeded, unheeded)
     if problems:
         raise UserError(*problems)
 
 
-def _records(frozen: FrozenModel, study: CheckedStudy, name: str) -> list[Record]:
+def _records(frozen: FrozenModel, study: CheckedStudy, name: str, keep: bool) -> list[Record]:
     survey, folder = study.cohorts[name], study.results / file_name(name)
     extractions = {
         modality: [
@@ -121,7 +123,8 @@ def _records(frozen: FrozenModel, study: CheckedStudy, name: str) -> list[Record
     }
     problems: list[str] = []
     with collecting(problems, f"cohorts.{name}"):
-        scored = frozen.records(newcomers(frozen.manifest, survey, extractions, folder))
+        people = newcomers(frozen.manifest, survey, extractions, folder if keep else None)
+        scored = frozen.records(people)
     if problems:
         raise UserError(*problems)
     by_id = {record["participant_id"]: record for record in scored}

@@ -8,6 +8,9 @@ import numpy as np
 from neurofuse.data import Array
 from neurofuse.evaluation.intervals import Estimate
 
+ALPHA = 0.05
+"""A p below this is worded as a difference."""
+
 
 def paired_difference(first: Estimate, second: Estimate) -> dict[str, float]:
     """First minus second, on the same rows, by a t-test over persons.

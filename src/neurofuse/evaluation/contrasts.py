@@ -4,25 +4,26 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
 from neurofuse.data import COVARIATES
+from neurofuse.evaluation.analysis_names import is_whole, method_of, subset_name
 from neurofuse.evaluation.comparisons import holm, paired_difference
 from neurofuse.evaluation.performance import Performance
 from neurofuse.io.artifacts import Record
 from neurofuse.metrics import OVERALL
 
 Used = Mapping[str, Sequence[str]]
-"""Each analysis's modalities. One on all of the task's has no @ in its name."""
+"""Each analysis's modalities."""
 
 
 def comparisons(used: Used, of: Mapping[str, Performance]) -> list[Record]:
-    whole = [name for name in used if "@" not in name]
-    alone = {name: own[0] for name, own in used.items() if "@" in name and len(own) == 1}
+    whole = [name for name in used if is_whole(name)]
+    alone = {name: own[0] for name, own in used.items() if name not in whole and len(own) == 1}
     families = {
         "methods": [(method, other) for other, method in combinations(whole, 2)],
         "modalities": [
             (method, other)
             for method in whole
             for other, modality in alone.items()
-            if other == f"{method}@{modality}" and modality in used[method]
+            if other == subset_name(method, [modality]) and modality in used[method]
         ],
         "covariates": [(m, other) for m in whole for other in alone if alone[other] == COVARIATES],
     }
@@ -35,7 +36,7 @@ def comparisons(used: Used, of: Mapping[str, Performance]) -> list[Record]:
 
 def gains(used: Used, of: Mapping[str, Performance]) -> list[Record]:
     """Between one method's analyses that differ by a single modality."""
-    by_content = {(name.partition("@")[0], frozenset(own)): name for name, own in used.items()}
+    by_content = {(method_of(name), frozenset(own)): name for name, own in used.items()}
     pairs = [
         {"method": method, "added": added, "other": other}
         for (title, own), method in by_content.items()

@@ -5,15 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import isnan, nan
 
-from neurofuse.data import ABSENCE, COVARIATES, Array
+from neurofuse.data import ABSENCE, Array
 from neurofuse.errors import listing
+from neurofuse.evaluation.analysis_names import subset_name
+from neurofuse.evaluation.comparisons import ALPHA
 from neurofuse.evaluation.contrasts import Used
 from neurofuse.evaluation.intervals import CHANCE_AUC, Estimate
 from neurofuse.evaluation.performance import Performance
 from neurofuse.evaluation.subgroups import subgroup_rows
 from neurofuse.io.artifacts import Record, grouped
 
-_ALPHA = 0.05
 _NEGLIGIBLE_AUC = 0.01
 _MOSTLY = 0.8
 _FEWEST_FITS = 5
@@ -43,7 +44,7 @@ def baseline_verdicts(
     aucs = {name: performance.estimates["auc"] for name, performance in of.items()}
     families = grouped((row for row in compared if row["metric"] == "auc"), "family")
     if "covariates" in families:
-        yield from _covariates(families[COVARIATES], aucs, corrections)
+        yield from _covariates(families["covariates"], aucs, corrections)
     for method, rows in grouped(families.get("modalities", []), "method").items():
         yield from ({"method": method} | row for row in _fusion(rows, aucs, used))
     for name, modalities in used.items():
@@ -102,7 +103,7 @@ def _fusion(rows: Sequence[Record], aucs: Mapping[str, Estimate], used: Used) ->
 
 
 def _is_ahead(comparison: Record, p: str) -> bool:
-    return bool(comparison["difference"] > 0 and comparison[p] < _ALPHA)
+    return bool(comparison["difference"] > 0 and comparison[p] < ALPHA)
 
 
 def partial_verdicts(
@@ -111,23 +112,19 @@ def partial_verdicts(
     """A modality alone is also scored on those who lack it, and so reads low."""
     for modality, rows in having.items():
         if rows.any() and not rows.all():
-            alone, fused = (
-                next(
-                    (
-                        r["value"]
-                        for r in subgroup_rows(of[name].scored, {"": rows})
-                        if r["metric"] == "auc"
-                    ),
-                    nan,
-                )
-                for name in (f"{method}@{modality}", method)
-            )
+            alone = _auc_among(of[subset_name(method, [modality])], rows)
+            fused = _auc_among(of[method], rows)
             people = of[method].scored.rows(rows).people
             yield {"method": method} | remark(
                 "fusion",
                 f"The figure for {modality} alone counts those who lack it, so it reads low. Among "
                 f"the {people} who have it, its AUC is {alone:.2f}, and fusion's is {fused:.2f}.",
             )
+
+
+def _auc_among(performance: Performance, rows: Array) -> float:
+    figures = subgroup_rows(performance.scored, {"": rows})
+    return next((row["value"] for row in figures if row["metric"] == "auc"), nan)
 
 
 def design_verdicts(

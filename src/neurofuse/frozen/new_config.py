@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -177,12 +178,12 @@ def _columns(
     table.positions([*numeric, *categories])
     table = table.without(kind.id, set(table.text(kind.id)) - set(keys_in(kind, people)))
     codes = set(map(spelling_key, kind.missing or ()))
-    filled = [
-        name
-        for name in numeric
-        if not all(is_missing(cell) or spelling_key(cell) in codes for cell in table.text(name))
-    ]
-    return filled + categories or numeric
+
+    def has_value(name: str) -> bool:
+        cells = map(itemgetter(table.position(name)), table.rows)
+        return not all(is_missing(cell) or spelling_key(cell) in codes for cell in cells)
+
+    return [*filter(has_value, numeric), *categories] or numeric
 
 
 def _spare_t1s(given: Keys, needed: Keys) -> Keys | None:

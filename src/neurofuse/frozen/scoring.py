@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from neurofuse.cohort.variables import Variables
-from neurofuse.data import Array, Block
+from neurofuse.data import Block
 from neurofuse.errors import UserError, collecting, listing
+from neurofuse.evaluation.score_columns import class_columns, score_columns
 from neurofuse.frozen.confounds import Remarks, coded_confounds, known_sites
 from neurofuse.frozen.drivers import drivers
 from neurofuse.frozen.features import Features, as_floats, missing_shares
 from neurofuse.frozen.manifest import Manifest
 from neurofuse.frozen.typical import Typical
 from neurofuse.io.artifacts import Record
-from neurofuse.metrics import predicted_labels
 from neurofuse.search.model import Model
 
 if TYPE_CHECKING:
@@ -55,10 +55,9 @@ class FrozenModel:
     @property
     def columns(self) -> list[str]:
         """Those of the table of scores."""
-        classes = self.manifest.classes if len(self.manifest.classes) > 2 else ()
-        by_class = [f"{what}_{name}" for what in ("score", "probability") for name in classes]
         first = ["participant_id", "score", "probability", "predicted"]
-        return [*first, *by_class, "drivers", "unlike_training", "flags", "reason"]
+        last = ["drivers", "unlike_training", "flags", "reason"]
+        return [*first, *class_columns(self.manifest.classes), *last]
 
     def predict(
         self, tables: Mapping[str, "DataFrame"], participants: "DataFrame | None" = None
@@ -158,24 +157,7 @@ class FrozenModel:
     def _scored(self, blocks: Mapping[str, Block], people: int) -> list[Record]:
         if not people:
             return []
-        classes, scores = self.manifest.classes, self.model.score(blocks)
-        probabilities, labels = self.model.probability(scores), predicted_labels(scores)
-        targets: Array = labels if len(scores) > 1 else np.zeros(people, int)
-        by_class = {
-            f"{what}_{name}": figures
-            for what, table in (("score", scores), ("probability", probabilities))
-            for name, figures in zip(classes, table, strict=False)
-            if len(scores) > 1
-        }
-        return [
-            {
-                "score": scores[target, row],
-                "probability": probabilities[target, row],
-                "predicted": classes[labels[row]],
-                **{column: figures[row] for column, figures in by_class.items()},
-                "drivers": text,
-            }
-            for row, (target, text) in enumerate(
-                zip(targets, drivers(self.model, blocks, targets), strict=True)
-            )
-        ]
+        scores = self.model.score(blocks)
+        columns = score_columns(self.manifest.classes, scores, self.model.probability(scores))
+        columns["drivers"] = drivers(self.model, blocks, scores.argmax(axis=0))
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]

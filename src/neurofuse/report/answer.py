@@ -1,24 +1,22 @@
 """A task's result in plain words. It is the first method's, which was chosen before the test."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Iterator
 
 from neurofuse.data import ABSENCE, COVARIATES
 from neurofuse.errors import listing
+from neurofuse.evaluation.comparisons import ALPHA
 from neurofuse.evaluation.intervals import CHANCE_AUC
 from neurofuse.report.results import TaskResults
 from neurofuse.report.wording import class_title, fixed, p_value, percent, span
 
-_ALPHA = 0.05
 
-
-def answer(task: TaskResults, validation: Mapping[str, Any]) -> list[str]:
+def answer(task: TaskResults) -> list[str]:
     """Its paragraphs."""
-    parts = _headline(task, validation), _baselines(task), _other_methods(task)
+    parts = _headline(task), _baselines(task), _other_methods(task)
     return list(filter(None, map(" ".join, parts)))
 
 
-def _headline(task: TaskResults, validation: Mapping[str, Any]) -> Iterator[str]:
+def _headline(task: TaskResults) -> Iterator[str]:
     figures, names = task.methods[task.first], [row["class"] for row in task.classes]
     titles = list(map(class_title, names))
     auc, two = figures["auc"], len(names) == 2
@@ -28,7 +26,7 @@ def _headline(task: TaskResults, validation: Mapping[str, Any]) -> Iterator[str]
     yield (
         f"{task.first} {told} with {'an' if kind == 'AUC' else 'a'} {kind} of {value} "
         f"(95% interval {span(auc['ci_low'], auc['ci_high'])}) in {int(auc['persons']):,} people, "
-        f"{_design(validation, auc['persons'], task)}."
+        f"{_design(task, int(auc['persons']))}."
     )
     beats_chance = auc["ci_low"] > CHANCE_AUC
     yield (
@@ -47,7 +45,8 @@ def _headline(task: TaskResults, validation: Mapping[str, Any]) -> Iterator[str]
         yield f"Against {shuffles:,} shuffles of the labels, p is {p_value(test['p'])}."
 
 
-def _design(validation: Mapping[str, Any], tested: str, task: TaskResults) -> str:
+def _design(task: TaskResults, tested: int) -> str:
+    validation = task.cohort.settings["validation"]
     match validation["design"]:
         case "folds":
             repeats = f", repeated {validation['repeats']} times" * (validation["repeats"] > 1)
@@ -57,7 +56,7 @@ def _design(validation: Mapping[str, Any], tested: str, task: TaskResults) -> st
         case "leave_one_site_out":
             return "with each site left out of training in turn"
         case {"test_on": sites}:
-            others = task.persons - int(tested)
+            others = task.persons - tested
             return f"all from {listing(sites)}, after training on {others:,} others"
     return "on the splits that the config gave"
 
@@ -80,7 +79,7 @@ def _other_methods(task: TaskResults) -> Iterator[str]:
     subject = others[0] if len(others) == 1 else f"The other {len(others)} methods"
     yield f"{task.first} is shown here because the config lists it first. {subject} gave {reach}."
     tests = {method: task.against_first(method) for method in others}
-    clear = {m: t["difference"] for m, t in tests.items() if t and t["p_holm"] < _ALPHA}
+    clear = {m: t["difference"] for m, t in tests.items() if t and t["p_holm"] < ALPHA}
     for word, sign in ("better", 1), ("worse", -1):
         if methods := [method for method, gap in clear.items() if gap * sign > 0]:
             yield f"By a paired test, {listing(methods)} did {word}."

@@ -1,15 +1,18 @@
 """A cohort's result tables, arranged for showing."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import yaml
 
 from neurofuse.config.study import PARTICIPANT_COLUMNS, SITE
 from neurofuse.data import ABSENCE, COVARIATES
 from neurofuse.errors import listing
+from neurofuse.evaluation.analysis_names import is_whole, subset_name
 from neurofuse.io.artifacts import Record, grouped, read_records
 from neurofuse.io.names import file_name, name_of
 from neurofuse.report.wording import class_title
@@ -32,12 +35,11 @@ _NUMERIC_COLUMNS = {
     "surfaces": _ESTIMATE,
     "top_genes": ["frequency", "weight"],
 }
-_METRIC_TITLES = {"auc": "AUC", "balanced_accuracy": "Balanced accuracy", "brier": "Brier score"}
 
 
-def metric_title(metric: str) -> str:
-    kind, _, name = metric.partition("_")
-    return _METRIC_TITLES.get(metric) or kind.capitalize() + (f" ({name})" if name else "")
+def by_metric(rows: Iterable[Record], *keys: str) -> dict[Any, dict[str, Record]]:
+    """Rows by these keys, and then by their metric."""
+    return {key: {row["metric"]: row for row in own} for key, own in grouped(rows, *keys).items()}
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,7 @@ class TaskResults:
     @cached_property
     def methods(self) -> dict[str, dict[str, Record]]:
         """Rows of metrics.tsv by method and metric, in the config's order of methods."""
-        by_method = grouped(self.table("metrics"), "method")
-        return {method: {r["metric"]: r for r in rows} for method, rows in by_method.items()}
+        return by_metric(self.table("metrics"), "method")
 
     @property
     def first(self) -> str:
@@ -66,12 +67,12 @@ class TaskResults:
     @property
     def whole(self) -> list[str]:
         """The methods on all of the task's modalities."""
-        return [method for method in self.methods if "@" not in method]
+        return list(filter(is_whole, self.methods))
 
     @cached_property
     def baselines(self) -> dict[str, dict[str, Record]]:
         """The first method on each modality alone, and what sees no modality."""
-        alone = {f"{self.first}@{modality}" for modality in self.cohort.modalities}
+        alone = {subset_name(self.first, [modality]) for modality in self.cohort.modalities}
         return {
             name: rows
             for name, rows in self.methods.items()
@@ -92,7 +93,7 @@ class TaskResults:
     def classes(self) -> list[Record]:
         return read_records(self.folder / "classes.tsv")
 
-    @property
+    @cached_property
     def persons(self) -> int:
         return len(grouped(read_records(self.folder / "people.tsv"), "person"))
 
@@ -121,8 +122,7 @@ class TaskResults:
 
     @property
     def optimistic(self) -> dict[str, dict[str, Record]]:
-        by_method = grouped(self.table("optimistic"), "method")
-        return {method: {r["metric"]: r for r in rows} for method, rows in by_method.items()}
+        return by_metric(self.table("optimistic"), "method")
 
     @property
     def metrics(self) -> list[str]:
@@ -209,14 +209,15 @@ class CohortResults:
 
     @property
     def headcount(self) -> str:
+        """It names no unit, since a row may be a person or one of their visits."""
         lost = Counter(r["label"] for r in self.participants if r["included"] != "true")
         by_label = ", ".join(
             f"{count} labelled {label}" if label else f"{count} unlabelled"
             for label, count in sorted(lost.items())
         )
         total = len(self.participants)
-        return f"{total - lost.total()} of {total} participants included" + (
-            f"; left out: {by_label}." if lost else "."
+        return f"Included: {total - lost.total()} of {total} listed" + (
+            f". Left out: {by_label}." if lost else "."
         )
 
     @cached_property

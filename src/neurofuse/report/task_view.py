@@ -7,6 +7,8 @@ from math import isnan
 from statistics import fmean
 from typing import Any
 
+from neurofuse.evaluation.analysis_names import is_whole, subset_of
+from neurofuse.evaluation.effects import QUANTILES
 from neurofuse.evaluation.pitfalls import without_ids
 from neurofuse.io.artifacts import Record, grouped, read_records
 from neurofuse.io.names import file_name
@@ -30,14 +32,14 @@ from neurofuse.report.charts.performance import (
 )
 from neurofuse.report.charts.regions import distributions_chart, features_chart
 from neurofuse.report.charts.style import Chart
-from neurofuse.report.results import CohortResults, TaskResults
+from neurofuse.report.results import CohortResults, TaskResults, by_metric
 
 _MOST_ANALYSES = 60
 _MOST_LEVELS = 60
 _MOST_DISTRIBUTIONS = 6
 _MOST_IN_PROFILE = 2000
 _PATTERN_NUMBERS = ["rank", "frequency", "weight", "pattern", "effect"]
-_SPREAD = ["mean", "sd", "p5", "q1", "median", "q3", "p95"]
+_SPREAD = ["mean", "sd", *QUANTILES]
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class TaskView:
 
     @property
     def answer(self) -> list[str]:
-        return answer(self.results, self.cohort.settings["validation"])
+        return answer(self.results)
 
     @property
     def warnings(self) -> list[str]:
@@ -97,8 +99,7 @@ class TaskView:
 
     @property
     def subgroups(self) -> dict[tuple[str, str], dict[str, Record]]:
-        by_level = grouped(self._of_first("subgroups"), "variable", "level")
-        return {key: {row["metric"]: row for row in rows} for key, rows in by_level.items()}
+        return by_metric(self._of_first("subgroups"), "variable", "level")
 
     @property
     def subgroup_charts(self) -> Iterator[Chart]:
@@ -167,18 +168,17 @@ class TaskView:
         ]
         if traces:
             charts.append(convergence_chart(self.name, traces))
+        return [*charts, *self._profile_charts()]
+
+    def _profile_charts(self) -> Iterator[Chart]:
         weighed = [row for row in self._patterns if not isnan(row["weight"])]
         for rows in grouped(weighed, "class").values():
-            by_modality = grouped(rows, "modality").values()
-            narrow = [
-                r
-                for own in by_modality
-                if len(grouped(own, "feature")) <= _MOST_IN_PROFILE
-                for r in own
-            ]
+            narrow = []
+            for own in grouped(rows, "modality").values():
+                if len(grouped(own, "feature")) <= _MOST_IN_PROFILE:
+                    narrow += own
             if len(grouped(narrow, "method")) > 1:
-                charts.append(profiles_chart(self.name, narrow))
-        return charts
+                yield profiles_chart(self.name, narrow)
 
     @cached_property
     def _patterns(self) -> list[Record]:
@@ -188,7 +188,7 @@ class TaskView:
         return [row for row in self.results.table(table) if row["method"] == self.results.first]
 
     def _of_whole(self, table: str) -> list[Record]:
-        return [row for row in self.results.table(table) if "@" not in row["method"]]
+        return [row for row in self.results.table(table) if is_whole(row["method"])]
 
     def _own(self, method: str, table: str, *numeric: str) -> list[Record]:
         path = self.results.folder / file_name(method) / f"{table}.tsv"
@@ -197,19 +197,15 @@ class TaskView:
     def _curves(self) -> dict[str, Any]:
         task, by_method = self.results, grouped(self.results.table("roc"), "method")
         if len(task.classes) > 2:
-            return {
-                f"{task.first}, each class against the rest": grouped(
-                    by_method[task.first], "class"
-                )
-            }
-        alone = {f"{name.partition('@')[2]} alone": by_method[name] for name in task.baselines}
+            by_class = grouped(by_method[task.first], "class")
+            return {f"{task.first}, each class against the rest": by_class}
+        alone = {f"{subset_of(name)} alone": by_method[name] for name in task.baselines}
         plots = {
             "Methods": {method: by_method[method] for method in task.whole},
             "Baselines": {task.first: by_method[task.first], **alone},
         }
-        return {title: own for title, own in plots.items() if len(own) > 1} or {
-            "": plots["Methods"]
-        }
+        compared = {title: own for title, own in plots.items() if len(own) > 1}
+        return compared or {"": plots["Methods"]}
 
     def _kernel_weights(self) -> Iterator[Record]:
         for method in self.results.whole:

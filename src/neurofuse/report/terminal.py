@@ -9,6 +9,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
+from neurofuse.evaluation.analysis_names import is_whole
 from neurofuse.report.results import CohortResults, TaskResults
 
 _WIDTH = 100
@@ -59,7 +60,7 @@ def _print_task(console: Console, name: str, task: TaskResults) -> None:
     if tests := list(task.permutations.values()):
         console.print(f"p: of the AUC, from {tests[0]['permutations']} permutations, uncorrected.")
     for method, rows in task.optimistic.items():
-        if "@" not in method:
+        if is_whole(method):
             figures = "{nested:.3f} nested, {optimistic:.3f}".format_map(rows["accuracy"])
             console.print(
                 f"Accuracy of {method}: {figures} optimistic (best grid point on test data)"
@@ -81,7 +82,7 @@ def _table(task: TaskResults, pooled: bool) -> Table:
     table.add_column(("Pooled AUC\n" if pooled else "AUC ") + "(95% CI)", no_wrap=True)
     for title in [*shown.values(), *["p"] * bool(task.permutations)]:
         table.add_column(title, justify="right", no_wrap=True)
-    parts = [method for method in task.methods if "@" in method]
+    parts = [method for method in task.methods if not is_whole(method)]
     for method in task.whole + parts:
         if parts and method == parts[0]:
             table.add_row()

@@ -3,7 +3,13 @@
 from math import floor, isnan, log10
 
 DASH = "\N{EN DASH}"
-_MINUS = "\N{MINUS SIGN}"
+MINUS = "\N{MINUS SIGN}"
+_METRIC_TITLES = {"auc": "AUC", "balanced_accuracy": "Balanced accuracy", "brier": "Brier score"}
+
+
+def metric_title(metric: str) -> str:
+    kind, _, name = metric.partition("_")
+    return _METRIC_TITLES.get(metric) or kind.capitalize() + (f" ({name})" if name else "")
 
 
 def class_title(name: str) -> str:
@@ -12,7 +18,7 @@ def class_title(name: str) -> str:
 
 
 def fixed(value: float, digits: int = 2, sign: str = "") -> str:
-    return DASH if isnan(value) else f"{value:{sign}z,.{digits}f}".replace("-", _MINUS)
+    return DASH if isnan(value) else f"{value:{sign}z,.{digits}f}".replace("-", MINUS)
 
 
 def signed(value: float, digits: int = 2) -> str:

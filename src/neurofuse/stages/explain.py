@@ -9,6 +9,7 @@ import numpy as np
 
 from neurofuse.data import NO_CALL, Array, Block, Dataset, target_classes
 from neurofuse.evaluation.effects import QUANTILES, activation_pattern, distribution, hedges_g
+from neurofuse.evaluation.score_columns import target_columns
 from neurofuse.io.artifacts import Record, grouped, read_records, write_records
 from neurofuse.io.names import file_name
 from neurofuse.stages.task import TaskData, load_chains
@@ -76,15 +77,15 @@ def _adjusted(data: Dataset, chains: Mapping[str, list[dict[str, Any]]]) -> dict
 
 def _log_odds(data: Dataset, folder: Path) -> Array:
     """By target and row, the mean over repeats. Unlike scores, these share a scale across folds."""
-    names = data.target_names
-    columns = [f"probability_{name}" for name in names] if len(names) > 1 else ["probability"]
-    by_id = grouped(read_records(folder / "predictions.tsv", columns), "participant_id")
-    odds = np.full((len(columns), len(data.ids)), np.nan)
-    for row, id_ in enumerate(data.ids.tolist()):
-        if tested := [[record[column] for column in columns] for record in by_id.get(id_, ())]:
-            p = np.clip(tested, _LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
-            odds[:, row] = np.log(p / (1 - p)).mean(axis=0)
-    return odds
+    columns = target_columns("probability", data.classes)
+    tested = read_records(folder / "predictions.tsv", columns)
+    row_of = {id_: row for row, id_ in enumerate(data.ids.tolist())}
+    rows = np.array([row_of[record["participant_id"]] for record in tested])
+    p = np.array([[record[column] for record in tested] for column in columns])
+    p = p.clip(_LEAST_PROBABILITY, 1 - _LEAST_PROBABILITY)
+    totals = np.array([np.bincount(rows, odds, len(row_of)) for odds in np.log(p / (1 - p))])
+    repeats = np.bincount(rows, minlength=len(row_of))
+    return totals / np.where(repeats, repeats, np.nan)
 
 
 def _patterns(

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from neurofuse.io.artifacts import write_text
-from neurofuse.report.page import render_index
+from neurofuse.report.index import render_index
 
 
 def run(reports: list[Path], page: Path) -> None:

@@ -21,9 +21,12 @@ def run(
         if modality not in atlases:
             continue
         atlas, by_name = load_atlas(atlases[modality], base), grouped(own, "feature")
-        regions, grid = atlas.regions, atlas.regions.grid
+        numbers, grid = atlas.regions.numbers, atlas.regions.grid
+        inside = np.flatnonzero(numbers)
+        regions, voxels = numbers[inside].astype(int) - 1, np.zeros(len(numbers), np.float32)
         for figure in _FIGURES:
-            values = np.array([0, *(by_name[n][0][figure] for n in atlas.names)], np.float32)
-            if not np.isnan(values[1:]).all():
-                volume = np.nan_to_num(values)[regions.numbers].reshape(grid.shape, order="F")
+            values = np.array([by_name[n][0][figure] for n in atlas.names], np.float32)
+            if not np.isnan(values).all():
+                voxels[inside] = np.nan_to_num(values)[regions]
+                volume = voxels.reshape(grid.shape, order="F")
                 save_image(folder / map_name(modality, name, figure), volume, grid.affine)

@@ -19,9 +19,9 @@ from neurofuse.stages.modality import Collected
 
 
 def newcomers(
-    manifest: Manifest, survey: Survey, extractions: dict[str, list[Path]], folder: Path
+    manifest: Manifest, survey: Survey, extractions: dict[str, list[Path]], kept_in: Path | None
 ) -> Newcomers:
-    """It collects as a run does, and writes the same tables, however many scans have failed."""
+    """It collects as a run does, however many scans have failed. `kept_in` gets the same tables."""
     collected: dict[str, Collected] = {}
     problems: list[str] = []
     for modality, kind in survey.settings.modalities.items():
@@ -33,10 +33,8 @@ def newcomers(
                 own = combined(survey.ids, extractions[modality], nuisance, facts or {})
             shape = len(own.ids("ok")), len(own.block.features)
             own = replace(own, block=replace(own.block, values=own.block.values.reshape(shape)))
-            table, stored = (file_name(modality, extension) for extension in (".tsv", ".npz"))
-            own.write(
-                folder / "features" / table, folder / "qc" / table, folder / "features" / stored
-            )
+            if kept_in:
+                _keep(own, modality, kept_in)
             collected[modality] = own
     if problems:
         raise UserError(*problems)
@@ -46,6 +44,12 @@ def newcomers(
         confounds[name] = {i: o.quality.get(column, math.nan) for i, o in outcomes.items()}
     measured = {m: _measured(manifest, survey, m, own) for m, own in collected.items()}
     return Newcomers(_sites(manifest, survey), measured, confounds)
+
+
+def _keep(collected: Collected, modality: str, folder: Path) -> None:
+    table, stored = (file_name(modality, extension) for extension in (".tsv", ".npz"))
+    features = folder / "features"
+    collected.write(features / table, folder / "qc" / table, features / stored)
 
 
 def column_confounds(manifest: Manifest, survey: Survey) -> Variables:

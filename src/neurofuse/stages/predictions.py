@@ -1,19 +1,21 @@
 """A task's predictions.tsv and people.tsv, as the statistics need them."""
 
 from collections.abc import Mapping, Sequence
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
 
 from neurofuse.data import Array
 from neurofuse.evaluation.performance import Performance
+from neurofuse.evaluation.score_columns import target_columns
 from neurofuse.io.artifacts import Record, grouped, read_records
 
 
 def read_predictions(path: Path) -> list[Record]:
     """In an order that all of a task's methods share."""
     rows = read_records(path, ["repeat", "fold"])
-    return sorted(rows, key=lambda row: (row["repeat"], row["fold"], row["participant_id"]))
+    return sorted(rows, key=itemgetter("repeat", "fold", "participant_id"))
 
 
 def performance_of(
@@ -22,9 +24,8 @@ def performance_of(
     classes: Sequence[str],
     people: Mapping[str, Record],
 ) -> Performance:
-    def per_target(rows: Sequence[Record], what: str) -> Array:
-        columns = [what] if len(classes) == 2 else [f"{what}_{name}" for name in classes]
-        return np.array([[float(row[c]) for row in rows] for c in columns if c in rows[0]])
+    def per_target(rows: Sequence[Record], figure: str) -> Array:
+        return np.array([[float(row[c]) for row in rows] for c in target_columns(figure, classes)])
 
     def labels(rows: Sequence[Record]) -> Array:
         return np.array([classes.index(row["class"]) for row in rows])
@@ -38,7 +39,7 @@ def performance_of(
         classes,
         folds,
         np.unique(persons, return_inverse=True)[1],
-        per_target(predictions, "probability").reshape(-1, len(predictions)).T,
+        per_target(predictions, "probability").T,
         {(int(fit["repeat"]), int(fit["fold"])): float(fit["threshold"]) for fit in fits},
     )
 

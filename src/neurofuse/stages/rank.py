@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from neurofuse.evaluation.analysis_names import is_whole
 from neurofuse.evaluation.stability import stability
 from neurofuse.io.artifacts import Record, grouped, read_records, write_records
 from neurofuse.io.names import file_name
@@ -31,10 +32,8 @@ def run(
     }
     features, genes, stable = [], [], []
     for task, method, selects in analyses:
-        own, where = (
-            folder / "tasks" / file_name(task) / file_name(method),
-            {"task": task, "method": method},
-        )
+        own = folder / "tasks" / file_name(task) / file_name(method)
+        where = {"task": task, "method": method}
         regions = read_records(own / "regions.tsv", ["frequency", "weight"])
         kept = [row for row in regions if abs(row["weight"]) > 0]
         features += [
@@ -98,7 +97,7 @@ def _genes(method: Path, genes_of: Mapping[tuple[str, str], str]) -> list[Record
 
 def _overlaps(tops: Sequence[Record], column: str) -> Iterator[Record]:
     """Between methods on all of a task's modalities."""
-    whole = [row for row in tops if "@" not in row["method"]]
+    whole = [row for row in tops if is_whole(row["method"])]
     for (task, name, modality), rows in grouped(whole, "task", "class", "modality").items():
         sets = {m: {row[column] for row in own} for m, own in grouped(rows, "method").items()}
         for method, other in combinations(sets, 2):

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from neurofuse.data import Dataset
+from neurofuse.evaluation.score_columns import score_columns
 from neurofuse.io.artifacts import read_tree, write_records, write_tsv
-from neurofuse.metrics import predicted_labels
 from neurofuse.search.account import mostly_kept
 from neurofuse.stages.task import TaskData
 
@@ -28,7 +28,8 @@ def run(
     task = TaskData.read(dataset)
     data = task.dataset.only(modalities)
     outcomes = [outcome for path in folds for outcome in read_tree(path)]
-    write_records(predictions, _predictions(task, outcomes))
+    columns = _predictions(task, outcomes)
+    write_tsv(predictions, columns, zip(*columns.values(), strict=True))
     chosen = [
         dict(zip(("repeat", "fold", "class"), key, strict=True))
         | account["parameters"]
@@ -58,32 +59,25 @@ def _traces(data: Dataset, outcomes: Outcomes) -> Iterator[list]:
             yield from ([*key, *step] for step in enumerate(account["objective"].tolist()))
 
 
-def _predictions(task: TaskData, outcomes: Outcomes) -> list[dict[str, Any]]:
-    data, records = task.dataset, []
-    for outcome in outcomes:
-        scores, probabilities = outcome["scores"], outcome["probabilities"]
-        for row, label, own, chances in zip(
-            outcome["rows"], predicted_labels(scores), scores.T, probabilities.T, strict=True
-        ):
-            by_class = {
-                f"{column}_{name}": value
-                for column, values in (("score", own), ("probability", chances))
-                for name, value in zip(data.target_names, values, strict=True)
-            }
-            records.append(
-                {
-                    "participant_id": str(data.ids[row]),
-                    "repeat": outcome["repeat"],
-                    "fold": outcome["fold"],
-                    "label": task.table_labels[row],
-                    "predicted": data.classes[label],
-                    "score": own.max(),
-                    "probability": chances[own.argmax()],
-                    "class": data.classes[data.labels[row]],
-                    **(by_class if len(own) > 1 else {}),
-                }
-            )
-    return sorted(records, key=lambda record: (record["repeat"], record["participant_id"]))
+def _predictions(task: TaskData, outcomes: Outcomes) -> dict[str, list]:
+    """By column, in order of repeat and id."""
+    data, sizes = task.dataset, [len(outcome["rows"]) for outcome in outcomes]
+    repeats, folds = (np.repeat([o[key] for o in outcomes], sizes) for key in ("repeat", "fold"))
+    rows, scores, probabilities = (
+        np.hstack([o[key] for o in outcomes]) for key in ("rows", "scores", "probabilities")
+    )
+    order = np.lexsort((data.ids[rows], repeats))
+    rows = rows[order]
+    scored = score_columns(data.classes, scores[:, order], probabilities[:, order])
+    return {
+        "participant_id": data.ids[rows].tolist(),
+        "repeat": repeats[order].tolist(),
+        "fold": folds[order].tolist(),
+        "label": [task.table_labels[row] for row in rows.tolist()],
+        **{column: scored.pop(column) for column in ("predicted", "score", "probability")},
+        "class": [data.classes[label] for label in data.labels[rows].tolist()],
+        **scored,
+    }
 
 
 def _selected(
@@ -92,8 +86,8 @@ def _selected(
     for key, account, outcome in _fits(data, outcomes):
         kept = mostly_kept(account["kept"])
         by_feature = outcome["columns"], account["weights"], account["coefficients"]
-        for column, *weights in zip(*(x[kept].tolist() for x in by_feature), strict=True):
-            yield [*key, *names[column], *weights]
+        for at, weight, coefficient in zip(*(x[kept].tolist() for x in by_feature), strict=True):
+            yield [*key, *names[at], weight, coefficient]
 
 
 def _regions(data: Dataset, names: Sequence[tuple[str, str]], outcomes: Outcomes) -> Iterator[list]:

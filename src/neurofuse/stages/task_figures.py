@@ -9,6 +9,7 @@ import numpy as np
 
 from neurofuse.cohort.variables import Variables
 from neurofuse.data import Array
+from neurofuse.evaluation.analysis_names import is_whole
 from neurofuse.evaluation.calibration import calibration_rows
 from neurofuse.evaluation.contrasts import comparisons, gains
 from neurofuse.evaluation.performance import Performance
@@ -121,7 +122,8 @@ class TaskFigures:
 
     def _performance(self, method: str) -> Performance:
         classes = [row["class"] for row in read_records(self._public / "classes.tsv")]
-        return performance_of(self._predictions(method), self._fits(method), classes, self._people)
+        rows = self._tested if method == self._first else self._predictions(method)
+        return performance_of(rows, self._fits(method), classes, self._people)
 
     def _data_warnings(self) -> Iterator[Record]:
         for level, texts in read_json(self._work / "notes.json").items():
@@ -134,6 +136,7 @@ class TaskFigures:
     def _tables_of(self, method: str, performance: Performance) -> Tables:
         analysis, scored = self.analyses[method], performance.scored
         modalities = {"modalities": "+".join(analysis.modalities)}
+        may_read_confounds = is_whole(method) and not analysis.linear
         tables: Tables = {
             "metrics": (modalities | row for row in performance.summary()),
             "fold_metrics": performance.own_figures(),
@@ -147,7 +150,7 @@ class TaskFigures:
             ),
             "warnings": [
                 *fit_verdicts(self._fits(method), analysis.grid),
-                *([] if analysis.linear or "@" in method else nonlinear_verdicts(self.corrections)),
+                *(nonlinear_verdicts(self.corrections) if may_read_confounds else ()),
             ],
         }
         if analysis.explored:

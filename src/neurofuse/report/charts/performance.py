@@ -8,11 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from neurofuse.evaluation.analysis_names import is_whole
 from neurofuse.io.artifacts import Record, grouped
 from neurofuse.report.charts.style import (
     BLUE,
     GREY,
-    MINUS,
     ONE_COLUMN_MM,
     RED,
     TWO_COLUMNS_MM,
@@ -25,6 +25,7 @@ from neurofuse.report.charts.style import (
     short,
     write_cells,
 )
+from neurofuse.report.wording import MINUS
 
 _GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.6, "linestyle": ":", "zorder": 0}
 _ROW_MM = 3.9
@@ -36,8 +37,8 @@ def auc_chart(task: str, rows: Sequence[Record]) -> Chart:
     def draw(figure: Figure) -> None:
         axes = figure.subplots()
         for place, row in enumerate(rows):
-            part = "@" in row["method"]
-            _interval(axes, place, row, GREY if part else BLUE, "white" if part else BLUE)
+            colours = (BLUE, BLUE) if is_whole(row["method"]) else (GREY, "white")
+            _interval(axes, place, row, *colours)
         axes.axvline(rows[0]["value"], color=BLUE, linewidth=0.5, alpha=0.5, zorder=0)
         label_rows(axes, column(rows, "method"), 48)
         _auc_axis(axes, rows)

@@ -22,7 +22,6 @@ ONE_COLUMN_MM, TWO_COLUMNS_MM = 89, 183
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 BLUE, RED, GREY = *COLOURS[:2], "#767676"
 DIVERGING, SEQUENTIAL = "RdBu_r", "cividis"
-MINUS = "\N{MINUS SIGN}"
 _MM_PER_INCH = 25.4
 _STYLE: dict[Any, Any] = {
     "font.size": 7,

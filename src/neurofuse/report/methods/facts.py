@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import yaml
 
 from neurofuse.classification import CLASSIFIERS
 from neurofuse.cohort.people import pooled_id
+from neurofuse.evaluation.analysis_names import is_whole, method_of, subset_of
 from neurofuse.features import KINDS
 from neurofuse.features.base import Kind, ScanKind
 from neurofuse.features.image import ImageKind
@@ -203,9 +205,10 @@ class Cohort:
     @property
     def subsets(self) -> dict[str, list[str]]:
         """By method, what follows the @ in the names of its further analyses."""
-        names = dict.fromkeys(row["method"] for row in self.table("metrics"))
-        parts = ({"method": m, "on": on} for m, _, on in (n.partition("@") for n in names) if on)
-        return {m: [row["on"] for row in rows] for m, rows in grouped(parts, "method").items()}
+        subsets: dict[str, list[str]] = {}
+        for name in filterfalse(is_whole, grouped(self.table("metrics"), "method")):
+            subsets.setdefault(method_of(name), []).append(subset_of(name))
+        return subsets
 
     def _modality(self, name: str, source: "Cohort") -> Modality:
         prefix = "" if source is self else pooled_id(source.name, "")
