@@ -26,15 +26,16 @@ def with_neurofuse(series, weighted):
     return best_time(lambda: dynamic_betweenness(windows, DENSITIES, weighted), repeats=5)
 
 
-def with_bctpy(series, weighted):
+def bctpy_betweenness(n_regions, edges, _lengths):
     import bct
 
-    def betweenness(n_regions, edges, lengths):
-        matrix = np.zeros((n_regions, n_regions))
-        matrix[tuple(edges.T)] = 1
-        return bct.betweenness_bin(matrix + matrix.T) / 2
+    matrix = np.zeros((n_regions, n_regions))
+    matrix[tuple(edges.T)] = 1
+    return bct.betweenness_bin(matrix + matrix.T) / 2
 
-    return _time_peer(series, betweenness)
+
+def with_bctpy(series, _weighted):
+    return best_time(lambda: dynamic_features(series, bctpy_betweenness))
 
 
 def with_igraph(series, weighted):
@@ -44,13 +45,13 @@ def with_igraph(series, weighted):
         graph = igraph.Graph(n_regions, edges.tolist())
         return graph.betweenness(directed=False, weights=lengths.tolist() if weighted else None)
 
-    return _time_peer(series, betweenness)
+    return best_time(lambda: dynamic_features(series, betweenness))
 
 
-def with_rustworkx(series, weighted):
+def with_rustworkx(series, _weighted):
     import rustworkx
 
-    def betweenness(n_regions, edges, lengths):
+    def betweenness(n_regions, edges, _lengths):
         graph = rustworkx.PyGraph()
         graph.add_nodes_from(range(n_regions))
         graph.add_edges_from_no_data(list(zip(*edges.T.tolist(), strict=True)))
@@ -59,10 +60,11 @@ def with_rustworkx(series, weighted):
         )
         return [scores[region] for region in range(n_regions)]
 
-    return _time_peer(series, betweenness)
+    return best_time(lambda: dynamic_features(series, betweenness))
 
 
-def _time_peer(series, betweenness):
+def dynamic_features(series, betweenness):
+    """What a peer's betweenness of one graph must be wrapped in."""
     n_regions = series.shape[1]
     pairs = np.column_stack(np.triu_indices(n_regions, k=1))
     sizes = np.ceil(np.round(DENSITIES * len(pairs), 6)).astype(int)
@@ -73,12 +75,9 @@ def _time_peer(series, betweenness):
         graphs = (strongest[:size] for size in sizes)
         return [betweenness(n_regions, pairs[kept], 1 / strengths[kept]) for kept in graphs]
 
-    def work():
-        starts = range(0, len(series) - WINDOW + 1, STEP)
-        mean = np.mean([curve(series[start : start + WINDOW]) for start in starts], axis=0)
-        return np.trapezoid(mean, DENSITIES, axis=0) / np.ptp(DENSITIES)
-
-    return best_time(work)
+    starts = range(0, len(series) - WINDOW + 1, STEP)
+    mean = np.mean([curve(series[start : start + WINDOW]) for start in starts], axis=0)
+    return np.trapezoid(mean, DENSITIES, axis=0) / np.ptp(DENSITIES)
 
 
 def main():
