@@ -17,7 +17,11 @@ def run_page(page):
 
 
 def test_no_page_with_python_lacks_a_test():
-    assert {code.page for code in code_in("python")} == {"python.md", "models.md"}
+    assert {code.page for code in code_in("python")} == {
+        "python.md",
+        "models.md",
+        "contributing.md",
+    }
 
 
 def test_the_pipeline_finds_the_planted_region():

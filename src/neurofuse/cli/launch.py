@@ -121,7 +121,8 @@ def run_quietly(command: Sequence[str]) -> None:
                 if "note" in message:
                     print(message["note"], flush=True)
                 continue
-            last_lines.append(line)
+            if not line.startswith('  File "'):  # A traceback would push its cause out of view.
+                last_lines.append(line)
             if started := _STARTED.match(line):
                 progress.update(bar, description=started[1].replace("_", " "))
             elif steps := _PROGRESS.match(line):
