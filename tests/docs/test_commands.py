@@ -14,7 +14,7 @@ from snakemake.cli import get_argument_parser
 
 from neurofuse.cli import app
 from neurofuse.paths import WORKFLOW
-from tests.docs.pages import CODE, ROOT, code_in, named_file
+from tests.docs.pages import ROOT, code_in, named_file
 from tests.folders import edit_config, neurofuse
 
 COMMANDS = typer.main.get_command(app).commands
@@ -136,7 +136,7 @@ def test_an_option_is_ours_or_snakemakes(words):
 
 
 def test_every_file_in_the_manual_is_used_by_a_command_on_its_page():
-    for file in filter(named_file, CODE):
+    for file in filter(named_file, code_in("yaml")):
         assert any(named_file(file) in c.text for c in code_in("sh") if c.page == file.page)
 
 
@@ -154,7 +154,7 @@ def prepare_for_init(folder):
 @pytest.mark.slow
 @pytest.mark.parametrize("script", RUN, ids=lambda script: "; ".join(map(" ".join, script)))
 def test_a_command_runs(script, study):
-    for file in filter(named_file, CODE):
+    for file in filter(named_file, code_in("yaml")):
         (study / named_file(file)).write_text(file.text)
     for name in "Snakefile", "rules", "scripts", "envs", "config":  # As in a checkout.
         (study / name).symlink_to(WORKFLOW / name)
