@@ -8,14 +8,13 @@ import time
 from pathlib import Path
 
 import numpy as np
-import yaml
 
 from benchmarks.harness import command_cost
+from benchmarks.synthetic import REGIONS, Study
 from neurofuse.demo.canvas import Canvas
 from neurofuse.io.artifacts import write_tsv
 from neurofuse.io.saving import save_image
 
-REGIONS = [f"region{number}" for number in range(1, 91)]
 SMALL_ATLAS = np.pad(np.kron(np.arange(1, 91).reshape(6, 5, 3), np.ones((2, 2, 2), int)), 1)
 SMALL_AFFINE = np.diag([4.0, 4, 4, 1])
 IMAGES = {
@@ -25,37 +24,16 @@ IMAGES = {
 }
 
 
-class Study:
-    """A synthetic study on disk, and the cost of commands on it."""
+class Measured(Study):
+    """With the cost of commands on it."""
 
     def __init__(self, folder, people, cores):
-        folder.mkdir(parents=True)
-        self.folder, self.cores, self.rng = folder, cores, np.random.default_rng(0)
-        self.subjects = [f"sub-{number:05}" for number in range(people)]
-        self.ill = np.arange(people) % 2
-        rows = zip(self.subjects, np.array(["CN", "AD"])[self.ill], strict=True)
-        write_tsv(folder / "participants.tsv", ["participant_id", "diagnosis"], rows)
-
-    def regional_values(self):
-        """Correlated regions, of which 12 follow a severity that overlaps between the classes."""
-        rng, people = self.rng, len(self.subjects)
-        noise = rng.normal(size=(people, 90))
-        noise += rng.normal(size=(people, 5)) @ rng.normal(0, 0.4, (5, 90))
-        noise[:, :12] -= np.outer(rng.normal(1.2 * self.ill), rng.uniform(0.2, 0.8, 12))
-        return np.exp(0.05 * noise)
-
-    def configure(self, modalities, **settings):
-        cohort = {
-            "participants": {"path": "participants.tsv", "label": "diagnosis"},
-            "modalities": modalities,
-            "tasks": {"ad": {"positive": ["AD"], "negative": ["CN"]}},
-        }
-        config = settings | {"cohorts": {"large": cohort}}
-        (self.folder / "study.yaml").write_text(yaml.safe_dump(config))
+        super().__init__(folder, people)
+        self.cores = cores
 
     def measure(self, work, *arguments):
         """Run the command, and print a row."""
-        cost = command_cost(["run", self.folder / "study.yaml", "--cores", self.cores, *arguments])
+        cost = command_cost(["run", self.config, "--cores", self.cores, *arguments])
         disk = sum(path.lstat().st_blocks * 512 for path in self.folder.glob("results/**/*"))
         print(
             f"| {len(self.subjects):,} | {work} | {cost.seconds:.1f} s CPU "
@@ -100,12 +78,7 @@ def cohort(study, _stage):
 
 def search(study, stage):
     """The nested search at its default grids, on two tables of 90 regions."""
-    for name in ("gm", "fdg"):
-        values = study.regional_values().tolist()
-        rows = ([subject, *row] for subject, row in zip(study.subjects, values, strict=True))
-        write_tsv(study.folder / f"{name}.tsv", ["participant_id", *REGIONS], rows)
-    modalities = {name: {"kind": "table", "path": f"{name}.tsv"} for name in ("gm", "fdg")}
-    study.configure(modalities, methods=["group_lasso-mksvm"], validation={"repeats": 1})
+    study.configure(study.write_tables(), methods=["group_lasso-mksvm"], validation={"repeats": 1})
     study.measure(f"group_lasso-mksvm, stage {stage}", stage)
 
 
@@ -132,5 +105,5 @@ if __name__ == "__main__":
     parser.add_argument("--cores", default="2")
     parser.add_argument("--stage", default="all", help="where `search` stops")
     options = parser.parse_args()
-    study = Study(options.folder.resolve(), options.people, options.cores)
+    study = Measured(options.folder.resolve(), options.people, options.cores)
     benchmarks[options.benchmark](study, options.stage)

@@ -17,6 +17,7 @@ for base in Settings, Grid:
 from neurofuse.classification import CLASSIFIERS  # noqa: E402
 from neurofuse.config.layouts import Shorthand  # noqa: E402
 from neurofuse.config.study import Cohort, Shared, Study  # noqa: E402
+from neurofuse.estimators import SELECTOR_ESTIMATORS  # noqa: E402
 from neurofuse.features import KINDS  # noqa: E402
 from neurofuse.selection import SELECTORS  # noqa: E402
 
@@ -118,6 +119,8 @@ def plugins(registry: Mapping[str, type[Settings]]) -> Iterator[str]:
     for name in own:
         also = [row[0] for row in shared if row in own[name] and named[row] != "all"]
         yield f"### `{name}`\n"
+        if registry is SELECTORS:
+            yield f"In [Python](python.md): `{SELECTOR_ESTIMATORS[name].__name__}`.\n"
         yield f"From above: {', '.join(also)}.\n" if also else ""
         yield table([row for row in own[name] if row not in shared])
         yield "" if own[name] else "It has no keys.\n"

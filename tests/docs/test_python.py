@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from neurofuse.estimators import SELECTOR_ESTIMATORS, MfccSelector, MultiKernelSVC
-from tests.docs.pages import ROOT, code_in
+from neurofuse.estimators import MfccSelector, MultiKernelSVC
+from tests.docs.pages import code_in
 
 
 def run_page(page):
@@ -28,12 +28,6 @@ def test_the_pipeline_finds_the_planted_region():
     names = run_page("python.md")
     assert names["auc"] > 0.9
     assert {"gm_region3", "fdg_region3"} <= set(names["kept"]) < set(names["columns"])
-
-
-def test_every_selectors_class_is_named():
-    page = (ROOT / "docs" / "python.md").read_text("utf-8")
-    rows = [f"| `{name}` | `{cls.__name__}` |" for name, cls in SELECTOR_ESTIMATORS.items()]
-    assert [row for row in rows if row not in page] == []
 
 
 def test_the_parameters_in_the_tables_exist_and_have_those_defaults():
