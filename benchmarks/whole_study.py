@@ -50,16 +50,20 @@ def write_scans(study):
 
 
 def plain_script(folder, subjects, y, splits):
+    from nilearn.image import load_img
     from nilearn.maskers import NiftiLabelsMasker
     from nilearn.signal import clean
     from sklearn.metrics import roc_auc_score
 
+    aal = load_img(ROOT / "atlases" / "aal" / "aal.nii.gz")
+
     def regional_means(modality):
         paths = [path_of(folder, modality, subject) for subject in subjects]
-        aal = ROOT / "atlases" / "aal" / "aal.nii.gz"
         masker = NiftiLabelsMasker(aal, standardize=None, reports=False).fit(paths[0])
-        sizes = np.unique(masker.labels_img_.get_fdata(), return_counts=True)[1][1:]
-        return np.array([masker.transform(path) for path in paths], float), sizes
+        return np.array([masker.transform(path) for path in paths], float), masker.labels_img_
+
+    def sizes(labels):
+        return np.unique(labels.get_fdata(), return_counts=True)[1][1:]
 
     def network(series):
         band = {"high_pass": 0.01, "low_pass": 0.08, "t_r": TR_S}
@@ -67,10 +71,10 @@ def plain_script(folder, subjects, y, splits):
             clean(series[10:, :90], standardize=None, **band), bctpy_betweenness
         )
 
-    (uptake, voxels), (density, sizes), (runs, _) = map(regional_means, MODALITIES)
+    (uptake, labels), (density, _), (runs, _) = map(regional_means, MODALITIES)
     features = [
-        uptake[:, :90] / np.average(uptake[:, 90:], 1, voxels[90:], keepdims=True),
-        (density * sizes * 0.008)[:, :90],
+        uptake[:, :90] / np.average(uptake[:, 90:], 1, sizes(labels)[90:], keepdims=True),
+        (density * sizes(aal) / 1000)[:, :90],
         np.array([network(series) for series in runs]),
     ]
     scores = searched_scores(features, y, splits)

@@ -16,7 +16,6 @@ dependencies:
       - Jinja2==3.1.6
       - matplotlib==3.11.2
       - nibabel==5.5.0
-      - nilearn==0.13.1
       - numba==0.68.1
       - numpy==2.4.6
       - openpyxl==3.1.5

@@ -21,6 +21,11 @@ NO_CALL = -127
 """A missing value in int8 genotypes, which cannot hold NaN."""
 
 
+def as_floats(values: Array) -> Array:
+    """With NaN for each missing call, if they are genotypes."""
+    return np.where(values == NO_CALL, np.nan, values) if values.dtype == np.int8 else values
+
+
 @dataclass(frozen=True)
 class Extraction:
     """What one scan gave. It never depends on a label."""

@@ -11,6 +11,9 @@ from neurofuse.classification.kernels import KERNELS, Kernel, KernelName, term_s
 from neurofuse.data import Array
 from neurofuse.settings import Axis, PerModality, Point, Positive
 
+# So that a fit holds one matrix of people by people, and no copies of it.
+_ROWS_AT_ONCE = 1000
+
 
 class KernelMachine(Classifier):
     """Each kernel is divided by its mean training diagonal, so one C grid suits any width."""
@@ -67,8 +70,9 @@ class KernelMachine(Classifier):
         mix = dict(zip(kernels, _mixes([point], kernels)[0].tolist(), strict=True))
         gram = np.zeros((len(examples.y),) * 2)
         for name, kernel in kernels.items():
-            if mix[name]:
-                gram += mix[name] * kernel.values(kernel.pairs(kernel.train), gamma)
+            for start in range(0, len(gram), _ROWS_AT_ONCE) if mix[name] else ():
+                rows = slice(start, start + _ROWS_AT_ONCE)
+                gram[rows] += mix[name] * kernel.values(kernel.pairs(kernel.train[rows]), gamma)
         svm = fit_svm(gram, examples.y, point["C"] * self.row_weights(examples.y))
         terms = {name: kernel.term(mix[name] * svm.dual, gamma) for name, kernel in kernels.items()}
         slopes = [term["slopes"] for term in terms.values() if "slopes" in term]

@@ -11,6 +11,7 @@ from neurofuse.classification import CLASSIFIERS
 from neurofuse.classification.base import Classifier
 from neurofuse.config.fields import Name
 from neurofuse.errors import UserError, suggestion
+from neurofuse.evaluation.analysis_names import is_whole, subset_name
 from neurofuse.io.names import is_too_long
 from neurofuse.metrics import Criterion
 from neurofuse.search.auto import AUTO, AUTO_GRIDS, LINEAR_AUTO_GRIDS, auto_plugins
@@ -75,7 +76,7 @@ class MethodEntry(Settings):
     @field_validator("name")
     @classmethod
     def _is_no_subset(cls, name: str | None) -> str | None:
-        if name and "@" in name:
+        if name and not is_whole(name):
             raise UserError("may not hold @, which marks a subset of modalities.")
         return name
 
@@ -180,12 +181,10 @@ def analyses_of(
                 f"'{entry.title}' has {size:,} grid points; the limit is {MOST_GRID_POINTS:,}. "
                 "List fewer values under `grids`."
             )
-        suffix = "" if len(subset) == len(modalities) else "@" + "+".join(subset)
-        if is_too_long(entry.title + suffix):
-            raise UserError(
-                f"'{entry.title + suffix}' is too long for a folder. Shorten the names."
-            )
-        analyses.append(Analysis(entry.title + suffix, entry, subset, method))
+        name = entry.title if len(subset) == len(modalities) else subset_name(entry.title, subset)
+        if is_too_long(name):
+            raise UserError(f"'{name}' is too long for a folder. Shorten the names.")
+        analyses.append(Analysis(name, entry, subset, method))
     _check_experiments(analyses[0])
     return analyses
 
@@ -194,7 +193,7 @@ def baseline_on(block: str, operating_point: dict[str, float] | None) -> Analysi
     """Whether a Block that holds no modality is enough to predict the label."""
     entry = MethodEntry(method="none-svm")
     method = Method(*entry.plugins({}), operating_point=operating_point)
-    return Analysis(f"{entry.title}@{block}", entry, (block,), method)
+    return Analysis(subset_name(entry.title, [block]), entry, (block,), method)
 
 
 def _check_experiments(analysis: Analysis) -> None:

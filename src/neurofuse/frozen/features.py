@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from neurofuse.cohort.variables import names_a_site
-from neurofuse.data import NO_CALL, Array, Block
+from neurofuse.data import NO_CALL, Array, Block, as_floats
 from neurofuse.errors import UserError, listing
 from neurofuse.frozen.typical import Typical
 from neurofuse.io.cells import spelling_key
@@ -67,10 +67,6 @@ class Features:
         whole = self.blank(len(values))
         whole[:, self.used] = np.where(np.isnan(values), whole[:, self.used], values)
         return replace(block, values=whole, features=self.names)
-
-
-def as_floats(values: Array) -> Array:
-    return np.where(values == NO_CALL, np.nan, values) if values.dtype == np.int8 else values
 
 
 def missing_shares(missing: Array, names: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Scoring pandas tables of features."""
+"""From pandas tables of features, and back to one of scores."""
 
 from collections.abc import Mapping
 
@@ -8,17 +8,23 @@ import pandas as pd
 from neurofuse.cohort.variables import Variables
 from neurofuse.data import NO_CALL, Array, Block
 from neurofuse.errors import UserError, listing, suggestion
-from neurofuse.frozen.features import is_level
-from neurofuse.frozen.scoring import FrozenModel, Measured, Newcomers
+from neurofuse.frozen.features import Features, is_level
+from neurofuse.frozen.manifest import Manifest
+from neurofuse.frozen.newcomers import Measured, Newcomers
+from neurofuse.io.artifacts import Record
 from neurofuse.io.cells import is_missing, spelling_key
 
 _ID = "participant_id"
 
 
-def predict_frames(
-    frozen: FrozenModel, tables: Mapping[str, pd.DataFrame], participants: pd.DataFrame | None
-) -> pd.DataFrame:
-    manifest, needed = frozen.manifest, list(frozen.features)
+def newcomers_in(
+    tables: Mapping[str, pd.DataFrame],
+    participants: pd.DataFrame | None,
+    manifest: Manifest,
+    features: Mapping[str, Features],
+) -> tuple[Newcomers, dict[str, object]]:
+    """With the user's own key for each id, which may be a number."""
+    needed = list(features)
     if not isinstance(tables, Mapping):
         raise UserError(f"give a dict with a table for each of {listing(needed)}.")
     lacking = [modality for modality in needed if modality not in tables]
@@ -26,7 +32,6 @@ def predict_frames(
         raise UserError(f"the model needs a table for {listing(lacking)}.")
     frames = {m: _Frame(tables[m], f"the table of {m}") for m in needed if m in tables}
     people = _Frame(pd.DataFrame() if participants is None else participants, "`participants`")
-    # The result is indexed by the user's own keys, which may be numbers.
     ids = {i: k for f in (*frames.values(), people) for i, k in zip(f.ids, f.keys, strict=True)}
     confounds: Variables = {
         name: dict(
@@ -36,9 +41,14 @@ def predict_frames(
     }
     column = next(filter(people.has, ["site", manifest.site_column or "site"]), None)
     sites = dict(zip(people.ids, people.text(column), strict=True)) if column else {}
-    measured = {m: _measured(frozen, m, frame, people) for m, frame in frames.items()}
-    records = frozen.records(Newcomers({i: sites.get(i, "") for i in ids}, measured, confounds))
-    scores = pd.DataFrame(records, columns=frozen.columns).set_index(_ID).rename(index=ids)
+    measured = {
+        m: _measured(m, features[m], manifest, frame, people) for m, frame in frames.items()
+    }
+    return Newcomers({i: sites.get(i, "") for i in ids}, measured, confounds), ids
+
+
+def frame_of(records: list[Record], columns: list[str], keys: Mapping[str, object]) -> pd.DataFrame:
+    scores = pd.DataFrame(records, columns=columns).set_index(_ID).rename(index=keys)
     scores[["flags", "reason"]] = scores[["flags", "reason"]].astype(object).fillna("")
     return scores.astype({"unlike_training": "boolean"})
 
@@ -89,8 +99,10 @@ class _Frame:
         return self._table[name if name in self._table else self._loose[spelling_key(name)]]
 
 
-def _measured(frozen: FrozenModel, modality: str, frame: _Frame, people: _Frame) -> Measured:
-    features, recipe = frozen.features[modality], frozen.manifest.recipes[modality]
+def _measured(
+    modality: str, features: Features, manifest: Manifest, frame: _Frame, people: _Frame
+) -> Measured:
+    recipe = manifest.recipes[modality]
     names = features.columns(recipe.categories)
     if features.are_calls:
         names = list(filter(frame.has, features.names[features.used].tolist()))

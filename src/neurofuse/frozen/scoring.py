@@ -1,46 +1,26 @@
 """A frozen model, and how it scores people whose features are known."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from neurofuse.cohort.variables import Variables
-from neurofuse.data import Block
+from neurofuse.data import Block, as_floats
 from neurofuse.errors import UserError, collecting, listing
 from neurofuse.evaluation.score_columns import class_columns, score_columns
 from neurofuse.frozen.confounds import Remarks, coded_confounds, known_sites
 from neurofuse.frozen.drivers import drivers
-from neurofuse.frozen.features import Features, as_floats, missing_shares
+from neurofuse.frozen.features import Features, missing_shares
 from neurofuse.frozen.manifest import Manifest
+from neurofuse.frozen.newcomers import Measured, Newcomers
 from neurofuse.frozen.typical import Typical
 from neurofuse.io.artifacts import Record
 from neurofuse.search.model import Model
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-
-@dataclass(frozen=True)
-class Measured:
-    """One modality of some new people."""
-
-    ids: Sequence[str]
-    block: Block
-    """A row per id, with features in any order."""
-    reasons: Mapping[str, str] = field(default_factory=dict)
-    """Why the others have no row."""
-    flags: Mapping[str, Sequence[str]] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Newcomers:
-    sites: Mapping[str, str]
-    """By id, for everyone. It may be empty text."""
-    modalities: Mapping[str, Measured]
-    confounds: Variables
 
 
 @dataclass(frozen=True)
@@ -66,9 +46,10 @@ class FrozenModel:
 
         Ids are in each table's `participant_id` column, or else in its index.
         """
-        from neurofuse.frozen.frames import predict_frames
+        from neurofuse.frozen.frames import frame_of, newcomers_in
 
-        return predict_frames(self, tables, participants)
+        people, keys = newcomers_in(tables, participants, self.manifest, self.features)
+        return frame_of(self.records(people), self.columns, keys)
 
     def records(self, people: Newcomers) -> list[Record]:
         """One for each person, with a score or a reason."""

@@ -19,7 +19,6 @@ _PACKAGES = (
     "numba",
     "nibabel",
     "matplotlib",
-    "nilearn",
     "picsl_greedy",
     "dcm2niix",
     "bed-reader",

@@ -5,7 +5,7 @@ from functools import cache
 from neurofuse.atlas import atlas_paths
 from neurofuse.features.base import ScanKind
 from neurofuse.io.fingerprints import content_digest
-from neurofuse.paths import PACKAGE
+from neurofuse.paths import PACKAGE, WORKFLOW
 from neurofuse.plan.job_text import code_of, job_text
 from neurofuse.plan.task_jobs import TaskJobs
 
@@ -13,7 +13,8 @@ from neurofuse.plan.task_jobs import TaskJobs
 @cache
 def _templates() -> list[str]:
     folders = PACKAGE / "report" / "templates", PACKAGE / "report" / "methods" / "wording"
-    return [content_digest(path) for folder in folders for path in sorted(folder.rglob("*"))]
+    paths = [path for folder in folders for path in sorted(folder.rglob("*"))]
+    return list(map(content_digest, [*paths, WORKFLOW / "atlases" / "outline" / "outline.json"]))
 
 
 def index_job(cohorts: list[str]) -> str:

@@ -18,6 +18,7 @@ from typing import Any
 
 import psutil
 from snakemake.benchmark import benchmarked
+from snakemake.exceptions import WorkflowError
 from snakemake.utils import format as formatted
 
 from neurofuse.plan.interpreter import PYTHON
@@ -98,7 +99,7 @@ class _Worker:
                 setattr(record, name, total - before[name])
             record.cpu_usage = 100 * record.cpu_time
         if not is_done:
-            raise subprocess.CalledProcessError(self.dismiss(), command_line)
+            raise WorkflowError(f"{command_line[0]} ended with status {self.dismiss()}.")
 
     def dismiss(self) -> int:
         self._channel.close()

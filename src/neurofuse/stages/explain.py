@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from neurofuse.data import NO_CALL, Array, Block, Dataset, target_classes
+from neurofuse.data import Array, Block, Dataset, as_floats, target_classes
 from neurofuse.evaluation.effects import QUANTILES, activation_pattern, distribution, hedges_g
 from neurofuse.evaluation.score_columns import target_columns
 from neurofuse.io.artifacts import Record, grouped, read_records, write_records
@@ -62,9 +62,7 @@ def _offered(data: Dataset, regions: Sequence[Record]) -> Dataset:
     for modality, block in data.blocks.items():
         names = [row["feature"] for row in by_modality[modality]]
         block = block.columns(np.flatnonzero(np.isin(block.features, names)))
-        if block.values.dtype == np.int8:
-            block = replace(block, values=np.where(block.values == NO_CALL, np.nan, block.values))
-        blocks[modality] = block
+        blocks[modality] = replace(block, values=as_floats(block.values))
     return replace(data, blocks=blocks)
 
 

@@ -10,7 +10,7 @@ from neurofuse.errors import UserError, collecting
 from neurofuse.features.base import CohortKind
 from neurofuse.frozen.confounds import is_site
 from neurofuse.frozen.manifest import Manifest
-from neurofuse.frozen.scoring import Measured, Newcomers
+from neurofuse.frozen.newcomers import Measured, Newcomers
 from neurofuse.io.cells import spelling_key
 from neurofuse.io.names import file_name
 from neurofuse.stages.collect import from_one_file

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
-from neurofuse.data import NO_CALL, Block
+from neurofuse.data import Block, as_floats
 from neurofuse.errors import UserError, listing
 from neurofuse.settings import Settings, Share
 from neurofuse.transforms.base import State, Step
@@ -61,7 +61,7 @@ class SnpFilter(SnpFilterSettings, Step):
 
     def apply(self, state: State, block: Block) -> Block:
         kept = block.columns(state["columns"])
-        return replace(kept, values=np.where(kept.values == NO_CALL, np.nan, kept.values))
+        return replace(kept, values=as_floats(kept.values))
 
     def remark(self, state: State) -> str:
         remarks = [f"In the first fold, {state['tolls']}."] if str(state["tolls"]) else []
