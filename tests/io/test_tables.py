@@ -89,11 +89,14 @@ def test_a_doubtful_table_is_refused_with_its_cause(tmp_path, text, message):
         ("2.512 250", [2.512, 250]),
         ("2.51 250,5", [2.51, 250.5]),
         ("1.125 0,5 987 0,5", [1125, 0.5, 987, 0.5]),
+        ("1.125 0,5 987 0,5 . 0,5", [1125, 0.5, 987, 0.5, np.nan, 0.5]),
+        ("1.125 1 987 . 2.250 3", None),
+        ("1,5 NA . 2 - 3", [1.5, np.nan, np.nan, 2, np.nan, 3]),
     ],
 )
 def test_one_column_s_decimal_mark_never_multiplies_another(cells, expected):
     if expected:
-        assert parse_numbers(cells.split(), width=2).tolist() == expected
+        np.testing.assert_array_equal(parse_numbers(cells.split(), width=2), expected)
     else:
         with pytest.raises(UserError, match="ambiguous"):
             parse_numbers(cells.split(), width=2)

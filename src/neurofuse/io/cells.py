@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from neurofuse.errors import UserError
 
 _MISSING = frozenset(["", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", ".", "?"])
 _DASHES = frozenset(["-", "--", "\N{EN DASH}", "\N{EM DASH}"])
+_USUALLY_MISSING = _MISSING | set(map(str.upper, _MISSING)) | _DASHES
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 _OTHER_MARK = {".": ",", ",": "."}
 _NUMBER = re.compile(r"[+-]?[\d.,]+([eE][+-]?\d+)?")
@@ -48,13 +50,8 @@ def one_spelling(cells: Sequence[str]) -> list[str]:
 
 def parse_numbers(cells: Sequence[str], width: int = 1) -> Array:
     """Floats with NaN for missing, from the cells of `width` columns, row after row."""
-    try:
-        numbers = np.array([float(cell or "nan") for cell in cells])
-        plain = not np.isinf(numbers).any() and "_" not in "".join(cells)
-        if plain and any(_evidence(cell) == "." for cell in cells):
-            return numbers
-    except ValueError:
-        pass
+    if (numbers := _plain_numbers(cells)) is not None:
+        return numbers
     cells = [_SPACED_THOUSANDS.sub("", cell).replace("\N{MINUS SIGN}", "-") for cell in cells]
     evidence = list(map(_evidence, cells))
     in_table = set(evidence) & {".", ","}
@@ -67,10 +64,26 @@ def parse_numbers(cells: Sequence[str], width: int = 1) -> Array:
     return np.array(parsed, dtype=float)
 
 
+def _plain_numbers(cells: Sequence[str]) -> Array | None:
+    """None unless the table has no mark, or one that some cell proves to be the decimal one."""
+    filled = [cell not in _USUALLY_MISSING for cell in cells]
+    cells = list(compress(cells, filled))
+    marks = set(filter("".join(cells).__contains__, ".,_"))
+    if len(marks) > 1 or (marks and marks.isdisjoint(map(_evidence, cells))):
+        return None
+    dotted = (cell.replace(",", ".") for cell in cells) if "," in marks else cells
+    numbers = np.full(len(filled), np.nan)
+    try:
+        numbers[np.array(filled, bool)] = np.fromiter(map(float, dotted), float)
+    except ValueError:
+        return None
+    return None if np.isinf(numbers).any() else numbers
+
+
 def _evidence(cell: str) -> str:
     """The decimal mark that a cell proves; `.?` for 1.234, `,?` for 1,234; or nothing."""
     last = max(cell.rfind("."), cell.rfind(","))
-    if last < 0 or not _NUMBER.fullmatch(cell):
+    if last < 0 or is_missing(cell) or not _NUMBER.fullmatch(cell):
         return ""
     mark = cell[last]
     if not _GROUPED[mark].fullmatch(cell):
