@@ -58,7 +58,10 @@ def test_motion_is_recorded_and_undone(result):
     assert result.confounds["trans_x"][-1] - result.confounds["trans_x"][5] == pytest.approx(
         2, 0.03
     )
-    run = result.images["path"].values
+    held = result.images["path"]
+    run = np.full((held.grid.size, N_VOLUMES), np.nan)
+    run[held.voxels] = held.values.T
+    run = run.reshape((*held.grid.shape, -1), order="F")
     before, after = run[..., 10:30].mean(axis=-1), run[..., 45:].mean(axis=-1)
     assert np.nanmean(np.abs(after - before)) < 0.3 * np.nanmean(np.abs(np.diff(before, axis=0)))
 

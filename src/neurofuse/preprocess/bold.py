@@ -15,14 +15,14 @@ from neurofuse.preprocess.coregistration import coregister
 from neurofuse.preprocess.interpolation import sample
 from neurofuse.preprocess.motion import Realigner
 from neurofuse.preprocess.nuisance import confound_table, tissue_signals
-from neurofuse.preprocess.results import Anatomy, Preprocessed
+from neurofuse.preprocess.results import Anatomy, Preprocessed, Run
 from neurofuse.preprocess.slice_timing import retimed
 from neurofuse.preprocess.template import template, template_grid
 from neurofuse.preprocess.tissue_model import brain_halo
 from neurofuse.preprocess.volume import Volume, volumes_of
 
 MOST_VOLUMES = 1_250
-"""Their template-space copy takes 1.1 GB, and storing it half as much again."""
+"""Their template-space copy takes 0.6 GB."""
 
 _GRID_MM = 3
 # A centimetre beyond the brain's surface. Voxels further out are left missing.
@@ -46,18 +46,17 @@ def preprocess_run(image: Image, lags: Array | None, anatomy: Anatomy | None) ->
     positions = np.ascontiguousarray(placement.to_scan(centres[:, voxels]))
 
     realigner, matrices, blank = Realigner(reference), [np.eye(4)], []
-    flat = np.full((image.n_volumes, grid.size), np.nan, np.float32)
+    run = Run(grid, voxels, np.empty((image.n_volumes, len(voxels)), np.float32))
     for time, (raw, timed) in enumerate(_raw_and_retimed(image, lags, n_unsteady)):
         # Motion comes from the raw volume: slice timing would mix in its neighbours' positions.
         matrices.append(realigner.fit(raw, matrices[-1]))
         if not raw.values.any():
             blank.append(time + 1)
         present = Volume(np.where(masked, np.nan, timed.values), timed.affine)
-        flat[time, voxels] = sample(present, positions, matrices[-1])
+        run.values[time] = sample(present, positions, matrices[-1])
     if blank:
         flags += (f"blank volumes: {listing(blank)}",)
 
-    run = Volume(flat.T.reshape((*grid.shape, -1), order="F"), grid.affine)
     signals, sizes, doubts = tissue_signals(run, anatomy or template())
     return Preprocessed(
         {"path": run},

@@ -5,11 +5,11 @@ from scipy.ndimage import minimum_filter
 
 from neurofuse.data import Array
 from neurofuse.preprocess.interpolation import sample
-from neurofuse.preprocess.results import Anatomy
+from neurofuse.preprocess.results import Anatomy, Run
 from neurofuse.preprocess.rigid import MOTION_COLUMNS, framewise_displacement
 from neurofuse.preprocess.template import template
 from neurofuse.preprocess.tissue_model import brain_halo
-from neurofuse.preprocess.volume import Volume, transformed
+from neurofuse.preprocess.volume import Volume
 
 # The least share after eroding by 2 mm. The CSF voxels so chosen are still about 90% CSF.
 _PURE = {"white_matter": 0.9, "csf": 0.5}
@@ -20,11 +20,12 @@ _DEEP_HALO = 0.98
 
 
 def tissue_signals(
-    run: Volume, anatomy: Anatomy
+    run: Run, anatomy: Anatomy
 ) -> tuple[dict[str, Array], dict[str, float], tuple[str, ...]]:
     """Mean signals of a template-space run, over voxels that no volume misses."""
-    whole = np.argwhere(np.isfinite(run.values.sum(axis=3))).T
-    positions = transformed(run.affine, whole)
+    whole = np.flatnonzero(np.isfinite(run.values.sum(axis=0)))
+    whole = whole[np.lexsort(run.grid.centres(run.voxels[whole])[::-1])]  # Ties go left and back.
+    positions = run.grid.centres(run.voxels[whole])
     depth = sample(brain_halo(template()), positions)
     chosen, quality, flags = {"global_signal": np.flatnonzero(depth > 0.5)}, {}, []
     for name, tissue in (("white_matter", anatomy.white), ("csf", anatomy.csf)):
@@ -36,10 +37,11 @@ def tissue_signals(
         quality[f"{name}_voxels"] = float(count)
         if sample(tissue, positions[:, chosen[name]]).mean() < _MIXED:
             flags.append(f"the {name} confound is mostly other tissue: too little is in view")
-    signals = {}
-    for name, picked in chosen.items():
-        voxels, volumes = tuple(whole[:, picked]), np.moveaxis(run.values, 3, 0)
-        signals[name] = np.array([volume[voxels].mean(dtype=float) for volume in volumes])
+    columns = {name: np.sort(whole[picked]) for name, picked in chosen.items()}
+    signals = {
+        name: np.array([volume.take(own).mean(dtype=float) for volume in run.values])
+        for name, own in columns.items()
+    }
     return signals, quality, tuple(flags)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from neurofuse.data import Array, Quality
+from neurofuse.io.grids import Grid
 from neurofuse.preprocess.placement import Placement
 from neurofuse.preprocess.volume import Volume
 
@@ -25,11 +26,22 @@ class Anatomy:
 
 
 @dataclass(frozen=True)
+class Run:
+    """A series in template space. Only voxels near the brain are held, which halves its size."""
+
+    grid: Grid
+    voxels: Array
+    """Flat indices."""
+    values: Array
+    """Time by voxel."""
+
+
+@dataclass(frozen=True)
 class Preprocessed:
     """One scan in template space. It is stored, and then read like any template-space scan."""
 
-    images: Mapping[str, Volume]
-    """By file role. `path` is the main one, in 3D or 4D. NaN is missing."""
+    images: Mapping[str, Volume | Run]
+    """By file role. `path` is the main one. NaN is missing."""
     reference: Volume
     """A 3D image in the scan's own space, for the quality picture."""
     placement: Placement

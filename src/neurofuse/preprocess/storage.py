@@ -1,16 +1,16 @@
 """A preprocessed scan as a folder of files."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from neurofuse.data import Quality
+from neurofuse.data import Array, Quality
 from neurofuse.errors import UnusableScan
 from neurofuse.io.artifacts import read_json, read_tree, write_json, write_tree, write_tsv
 from neurofuse.preprocess.placement import Placement
-from neurofuse.preprocess.results import Anatomy, Preprocessed
+from neurofuse.preprocess.results import Anatomy, Preprocessed, Run
 from neurofuse.preprocess.volume import Volume
 
 _OUTCOME, _ANATOMY, PICTURE = "outcome.json", "anatomy.npz", "picture.jpg"
@@ -63,18 +63,24 @@ def store(folder: Path, result: Preprocessed) -> None:
     write_json(folder / _OUTCOME, outcome | {"matrix": result.placement.matrix})
 
 
-def _save(path: Path, image: Volume, tr: float | None) -> None:
-    from neurofuse.io.saving import save_image
+def _save(path: Path, image: Volume | Run, tr: float | None) -> None:
+    from neurofuse.io.saving import save_image, save_in_parts
 
-    if image.values.ndim == 3:
+    if isinstance(image, Volume):
         save_image(path, image.values.astype(np.float32), image.affine)
         return
     # A series takes half the space as integers, where 0 marks a missing voxel as NaN did.
     slope = float(max(np.nanmax(image.values), -np.nanmin(image.values))) / 32_000 or 1
-    stored = np.empty(image.values.shape, np.int16, order="F")
-    for time in range(image.values.shape[-1]):
-        stored[..., time] = np.rint(np.nan_to_num(image.values[..., time]) / slope)
-    save_image(path, stored, image.affine, slope, tr)
+    shape = (*image.grid.shape, len(image.values))
+    volumes = _as_integers(image, slope)
+    save_in_parts(path, volumes, shape, np.dtype(np.int16), image.grid.affine, slope, tr)
+
+
+def _as_integers(run: Run, slope: float) -> Iterator[Array]:
+    for values in run.values:
+        volume = np.zeros(run.grid.size, np.int16)
+        volume[run.voxels] = np.rint(np.where(np.isnan(values), 0, values) / slope)
+        yield volume
 
 
 def _save_anatomy(path: Path, anatomy: Anatomy) -> None:
