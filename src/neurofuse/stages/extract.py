@@ -1,8 +1,8 @@
 """Stage `features`: one part of a modality's scans, each reduced to regional values."""
 
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,7 @@ from neurofuse.io.names import file_name
 from neurofuse.stages.native_cache import NativeCache, NativeScans
 from neurofuse.stages.scan_cache import entry_of, remembered
 from neurofuse.stages.scan_files import Stamped, as_nifti, found_files
-from neurofuse.stages.scan_ledger import changed_meanwhile, reading
+from neurofuse.stages.scan_ledger import Watch
 
 
 def run(
@@ -39,23 +39,17 @@ def run(
     assert isinstance(kind, ScanKind)
     regions, shared = load_atlas(atlas, base), located(shared_roles(kind, base), base)
     cache = NativeCache(native, base) if native else None
-
-    @contextmanager
-    def guarded(stamped: Stamped) -> Iterator[None]:
-        try:
-            with reading(stamped.values(), base):
-                yield
-        finally:
-            if gone := [path for path in shared_files if not (base / path).exists()]:
-                raise changed_meanwhile(gone[0])
+    watch = Watch(base, shared_files)
 
     def extraction_of(id_: str) -> Extraction:
         keys = _keys(kind, context, scans, cache, id_)
         if not cache:
             files = shared | found_files(scans[id_], base)
-            return _extract(kind, files, regions, keys, partial(guarded, scans[id_]))
+            return _extract(kind, files, regions, keys, partial(watch.reading, scans[id_].values()))
         stored = cache.get(id_)
-        found = _extract(kind, shared | dict(stored.files), regions, keys, partial(guarded, {}))
+        found = _extract(
+            kind, shared | dict(stored.files), regions, keys, partial(watch.reading, ())
+        )
         quality, flags = {**stored.quality, **found.quality}, stored.flags + found.flags
         return replace(found, quality=quality, flags=tuple(dict.fromkeys(flags)))
 

@@ -21,7 +21,7 @@ from neurofuse.preprocess.results import Anatomy
 from neurofuse.preprocess.storage import Stored, store, store_failure
 from neurofuse.stages.scan_cache import CACHE, one_at_a_time
 from neurofuse.stages.scan_files import Stamped, as_nifti, found_files
-from neurofuse.stages.scan_ledger import reading
+from neurofuse.stages.scan_ledger import Watch
 
 _WITHOUT_T1 = "registered straight to the template"
 
@@ -41,7 +41,7 @@ class NativeScans(BaseModel):
 
 class NativeCache:
     def __init__(self, native: NativeScans, base: Path) -> None:
-        self._native, self._base = native, base
+        self._native, self._base, self._watch = native, base, Watch(base)
         self._t1s = NativeCache(native.anatomy, base) if native.anatomy else None
 
     def key(self, id_: str) -> str | None:
@@ -86,7 +86,7 @@ class NativeCache:
         print(f"Preprocessing {stamped['path'][0]}", file=sys.stderr, flush=True)
         try:
             with (
-                reading(stamped.values(), self._base),
+                self._watch.reading(stamped.values()),
                 as_nifti(kind, found_files(stamped, self._base)) as files,
             ):
                 result = kind.preprocess(files, self._facts.get(owner(id_), {}), anatomy)

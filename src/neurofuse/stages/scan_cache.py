@@ -7,6 +7,7 @@ import fcntl
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 from neurofuse.data import Extraction
@@ -41,9 +42,7 @@ def remembered(key: object, extract: Callable[[], Extraction]) -> Extraction:
     """What `extract` gave or raised for this key. A passing fault is never remembered."""
     path = entry_of(key)
     with one_at_a_time(path):
-        try:
-            entry = read_tree(path)
-        except (FileNotFoundError, BadZipFile, EOFError):
+        if (entry := _stored(path)) is None:
             try:
                 entry = vars(extract())
             except UnusableScan as error:
@@ -52,3 +51,9 @@ def remembered(key: object, extract: Callable[[], Extraction]) -> Extraction:
     if "reason" in entry:
         raise UnusableScan(entry["reason"])
     return Extraction(**{**entry, "flags": tuple(entry["flags"])})
+
+
+def _stored(path: Path) -> dict[str, Any] | None:
+    with suppress(FileNotFoundError, BadZipFile, EOFError):
+        return read_tree(path)
+    return None

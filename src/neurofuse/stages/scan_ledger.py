@@ -7,7 +7,7 @@ has changed and its size has not, to learn whether the old name still holds.
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 
 from neurofuse.errors import UserError
@@ -76,45 +76,54 @@ class Ledger:
         return entries
 
 
-@contextmanager
-def reading(stamped: Iterable[tuple[str, str]], base: Path) -> Iterator[None]:
-    """For work that is cached under these paths and names, whether it succeeds or finds a fault.
+class Watch:
+    """Holds a job to the files that the run was planned with."""
 
-    If a file goes or changes meanwhile, the job fails, so that nobody is excluded for it.
-    """
-    planned = {path: name for path, name in stamped if name != ABSENT and path in _planned()}
+    def __init__(self, base: Path, shared: Iterable[str] = ()) -> None:
+        """Every scan needs the `shared` files too."""
+        self._base, self._shared = base, list(shared)
 
-    def check() -> None:
-        for path in planned:
-            if not still_has(base / path, _planned()[path][1]):
-                raise changed_meanwhile(path)
+    @contextmanager
+    def reading(self, stamped: Iterable[tuple[str, str]]) -> Iterator[None]:
+        """For work that is cached under these paths and names, be its end a result or a fault.
 
-    check()
-    new = {path: _checksum_file(path, name) for path, name in planned.items()}
-    try:
-        for path in (path for path, kept in new.items() if not kept.exists()):
-            try:
-                summary = f"{size_of(base / path)} {checksum(base / path)}"
-            except OSError:  # The reader has better words for it.
-                continue
-            check()
-            write_text(new[path], summary)
-        yield
-    finally:
-        check()
+        If a file goes or changes meanwhile, the job fails, so that nobody is excluded for it.
+        """
+        names = {path: name for path, name in stamped if name != ABSENT and path in self._planned}
+        self._require_unchanged(names)
+        try:
+            for path, name in names.items():
+                self._keep_checksum(path, _checksum_file(path, name))
+            yield
+        finally:
+            self._require_unchanged(names)
 
+    @cached_property
+    def _planned(self) -> dict[str, list[str]]:
+        return _read_ledger()
 
-def changed_meanwhile(path: object) -> UserError:
-    return UserError(f"{path} vanished or changed during the run. Once it is in place, run again.")
+    def _require_unchanged(self, paths: Iterable[str]) -> None:
+        changed = [p for p in paths if not still_has(self._base / p, self._planned[p][1])]
+        if faulty := changed + [p for p in self._shared if not (self._base / p).exists()]:
+            raise UserError(
+                f"{faulty[0]} vanished or changed during the run. Once it is in place, run again."
+            )
+
+    def _keep_checksum(self, path: str, kept: Path) -> None:
+        if kept.exists():
+            return
+        try:
+            summary = f"{size_of(file := self._base / path)} {checksum(file)}"
+        except OSError:  # The reader has better words for it.
+            return
+        self._require_unchanged([path])
+        write_text(kept, summary)
 
 
 def _read_ledger() -> dict[str, list[str]]:
     with suppress(FileNotFoundError, ValueError):
         return read_json(_LEDGER)
     return {}
-
-
-_planned = cache(_read_ledger)
 
 
 def _checksum_file(path: str, name: str) -> Path:
