@@ -109,3 +109,12 @@ def test_the_bundled_aal_agrees_with_spms(real_data, tmp_path):
     assert (spm.names, spm.codes) == (AAL116.names, AAL116.aliases)
     offsets = [centre(AAL116, number) - centre(spm, number) for number in range(1, 117)]
     assert np.abs(offsets).max() < 1.6
+
+
+def test_an_atlas_is_read_again_only_once_its_files_change(tmp_path):
+    voxels, rows = np.arange(8, dtype=np.uint8).reshape(2, 2, 2) % 3, [(1, "a"), (2, "b")]
+    first = user_atlas(tmp_path, voxels, np.eye(4), rows)
+    assert load_atlas(AtlasFiles(image="atlas.nii.gz", labels="labels.tsv"), tmp_path) is first
+    assert user_atlas(tmp_path, voxels, np.eye(4), [(1, "b"), (2, "a")]).names == ("b", "a")
+    changed = user_atlas(tmp_path, voxels[::-1], np.eye(4), rows)
+    assert changed.regions.numbers.tolist() == voxels[::-1].ravel("F").tolist()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -16,6 +16,7 @@ from neurofuse.atlas.regions import Regions
 from neurofuse.atlas.warping import warped
 from neurofuse.data import Array
 from neurofuse.errors import UserError, collecting, listing, suggestion
+from neurofuse.io.fingerprints import content_digest
 from neurofuse.io.grids import Grid
 from neurofuse.io.images import open_image
 from neurofuse.io.tables import read_table
@@ -46,9 +47,7 @@ class AtlasFiles(Settings):
 
     @model_validator(mode="after")
     def _is_one_atlas(self) -> Self:
-        if bool(self.image and self.labels) == bool(self.name) or bool(self.image) != bool(
-            self.labels
-        ):
+        if not bool(self.image) == bool(self.labels) != bool(self.name):
             raise UserError("needs `image` and `labels`, or else the `name` of a bundled atlas.")
         return self
 
@@ -143,16 +142,25 @@ def load_atlas(choice: str | AtlasFiles, base: Path) -> Atlas:
     if choice.name:
         return bundled_atlas(choice.name, transform)
     image, labels, *_ = atlas_paths(choice, base)
+    contents = tuple(map(content_digest, atlas_paths(choice, base)))
+    return _users_atlas(image, labels, choice.space, transform, contents)
+
+
+@lru_cache(maxsize=4)
+def _users_atlas(
+    image: Path, labels: Path, space: str | None, transform: Path | None, contents: tuple[str, ...]
+) -> Atlas:
+    """One object for as long as the files' `contents` last, since its maps are cached under it."""
     problems: list[str] = []
-    in_image: list[int] = []
+    in_image: set[int] = set()
     with collecting(problems):
-        in_image = np.setdiff1d(np.rint(read_shared_volume(image)[1]), 0).astype(int).tolist()
+        in_image = set(map(round, np.unique(read_shared_volume(image)[1]).tolist())) - {0}
     with collecting(problems):
-        codes, names = zip(*read_labels(labels, set(in_image)), strict=True)
+        codes, names = zip(*read_labels(labels, in_image), strict=True)
     if problems:
         raise UserError(*problems)
     named = re.search(r"(?:tpl|space)-([A-Za-z0-9]+)", image.name)
-    atlas = Atlas(image, names, codes, space=choice.space or (named[1] if named else ""))
+    atlas = Atlas(image, names, codes, space=space or (named[1] if named else ""))
     _ = atlas.regions
     return replace(atlas, transform=transform) if transform else atlas
 

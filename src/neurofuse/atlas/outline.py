@@ -25,13 +25,18 @@ class Outline:
     surroundings: Regions
     """The brain and the two centimetres around it."""
 
+    @property
+    def nested(self) -> tuple[Regions, Regions, Regions]:
+        """Each lies within the next."""
+        return self.core, self.brain, self.surroundings
+
 
 @lru_cache(maxsize=8)
 def outline_of(regions: Regions) -> Outline:
     from scipy.ndimage import binary_fill_holes, distance_transform_edt
 
     grid = _coarse_grid(regions.grid.centres(regions.voxels[:: 1 + len(regions.voxels) // 50_000]))
-    labelled = grid.box(regions.at(grid.centres(np.arange(grid.size))) > 0)
+    labelled = grid.box(regions.resampled(grid) > 0)
     swollen = binary_fill_holes(distance_transform_edt(~labelled) <= _GAPS_CLOSED)
     depth = distance_transform_edt(swollen) - _GAPS_CLOSED
     parts = (labelled | (depth > 0), depth > _RIM_DEPTH, depth > -_SURROUNDINGS)

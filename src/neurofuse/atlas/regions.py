@@ -9,7 +9,7 @@ import numpy as np
 from neurofuse.data import Array
 from neurofuse.io.grids import Grid
 
-_POINTS_AT_ONCE = 1 << 18
+_POINTS_AT_ONCE = 1 << 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +35,10 @@ class Regions:
         numbers[in_view] = self.numbers[voxels]
         return numbers
 
+    def resampled(self, grid: Grid) -> Array:
+        """The region number at the centre of each of a grid's voxels."""
+        return np.concatenate([self.at(plane) for plane in grid.planes()])
+
     def merged(self, chosen: Array) -> "Regions":
         """One region, made of those that a boolean per region chooses."""
         return Regions(self.grid, np.append(False, chosen).astype(np.uint8)[self.numbers], 1)
@@ -44,8 +48,7 @@ class Regions:
         """Give each voxel of a grid the region at its centre."""
         # Visiting voxels upright makes every sum the same to the last bit, however it is stored.
         upright, voxels = grid.upright_voxels()
-        batches = _batches(np.arange(len(voxels), dtype=np.int32))
-        numbers = np.concatenate([self.at(upright.centres(batch)) for batch in batches])
+        numbers = self.resampled(upright)
         voxels, numbers = voxels[numbers > 0], numbers[numbers > 0]
         return RegionMap(
             voxels[np.argsort(numbers, kind="stable")].astype(np.intp),
@@ -76,17 +79,30 @@ class RegionMap:
     in_view: Array
     """The share of each region that the grid's field of view holds."""
 
+    def pick(self, volume: Array) -> Array:
+        """A flat volume's value at each of `voxels`."""
+        return volume.take(self.voxels, mode="wrap")  # The quickest mode. Nothing is out of range.
+
     def sums(self, picked: Array) -> Array:
         """Each region's total, from one value for each of `voxels`."""
-        sampled = self.sizes > 0
-        starts = (np.cumsum(self.sizes) - self.sizes)[sampled]
+        sampled, starts = self._starts
         sums = np.zeros(len(self.sizes))
         sums[sampled] = np.add.reduceat(picked, starts, dtype=float)
         return sums
 
+    def counts(self, present: Array) -> Array:
+        """How many of each region's voxels are present."""
+        return self.sizes if present.all() else self.sums(present)
+
     def coverage(self, counts: Array) -> Array:
         """The share of each region that has data, given how many of its voxels do."""
         return self.in_view * counts / np.maximum(self.sizes, 1)
+
+    @cached_property
+    def _starts(self) -> tuple[Array, Array]:
+        """The regions that have any voxel, and where in `voxels` each of them starts."""
+        sampled = np.flatnonzero(self.sizes)
+        return sampled, (np.cumsum(self.sizes) - self.sizes)[sampled]
 
 
 def _batches(voxels: Array) -> list[Array]:

@@ -41,6 +41,6 @@ def whole_brain_atlas(atlas: Atlas, space: str) -> Atlas:
         return bundled_atlas("aal116", atlas.transform) if atlas.transform else aal
     if not is_mni(space):
         return atlas
-    positions = atlas.regions.grid.centres(atlas.regions.voxels)
-    inside = outline_of(aal.regions).surroundings.at(positions).mean()
+    surroundings = outline_of(aal.regions).surroundings
+    inside = surroundings.resampled(atlas.regions.grid)[atlas.regions.voxels].mean()
     return aal if inside >= _LEAST_SHARE_INSIDE else atlas

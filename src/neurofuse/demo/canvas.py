@@ -24,10 +24,9 @@ class Canvas:
             shape.append(int((high - low) // voxel_mm[stored]) + 1)
             affine[world, [stored, 3]] = sign * voxel_mm[stored], low if sign > 0 else high
         self.grid = Grid.of(tuple(shape), affine)
-        centres = self.grid.centres(np.arange(self.grid.size))
         aal = bundled_atlas("aal116").regions
-        self.numbers = aal.at(centres)
-        self.brain = outline_of(aal).brain.at(centres) | (self.numbers > 0)
+        self.numbers = aal.resampled(self.grid)
+        self.brain = outline_of(aal).brain.resampled(self.grid) | (self.numbers > 0)
 
     def anatomy(self, grey: float, white: float, blur_mm: float) -> Array:
         """The same for everyone: one level in the regions, another between them, and a blur."""

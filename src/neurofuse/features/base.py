@@ -68,7 +68,7 @@ class ScanKind(Kind):
     let a passing one (a full disk, a vanished file) propagate. Their results are cached apart.
     """
 
-    seconds_per_scan: ClassVar[float] = 0.01
+    seconds_per_scan: ClassVar[float] = 0.003
     """A rough cost apart from reading, which decides how many jobs share the scans."""
     derive_keys: ClassVar[frozenset[str]] = frozenset()
     """The fields and file roles that `extract` ignores, so that changing one opens no image."""

@@ -36,7 +36,11 @@ class RegionalMeans:
     def overall(self, atlas: Atlas) -> float:
         """One volume's mean over the covered regions, weighted by their size."""
         covered = ~np.isnan(self.means)
-        return float(np.average(self.means[covered], weights=atlas.regions.volumes_ml[covered]))
+        return _weighted_mean(self.means[covered], atlas.regions.volumes_ml[covered])
+
+
+def _weighted_mean(values: Array, weights: Array) -> float:
+    return float((values * weights).sum() / weights.sum())
 
 
 def image_companions(path: Path) -> dict[str, Path]:
@@ -134,13 +138,14 @@ class ImageKind(ScanKind):
                 f"{path.name} holds one volume, where a time series is needed. "
                 "Check that the path names the 4D file."
             )
-        regions, probes = atlas.regions.on(image.grid), probes_for(atlas, self.template, image.grid)
+        regions, probes = atlas.regions.on(image.grid), self._probes(image, atlas)
+        probed_voxels = probes.voxels if probes else np.empty(0, int)
         sums = np.empty((image.n_volumes, len(atlas.names)))
         finite, nonzero = np.ones(len(regions.voxels), bool), np.zeros(len(regions.voxels), bool)
         finite_at_first = 0
         # The size of the signal shows the brain even after its mean has been removed.
-        magnitude = np.zeros(len(probes.voxels))
-        for time, (probed, picked) in enumerate(self._picked(image, probes.voxels, regions.voxels)):
+        magnitude = np.zeros(len(probed_voxels))
+        for time, (probed, picked) in enumerate(self._picked(image, probed_voxels, regions.voxels)):
             magnitude += np.abs(probed, dtype=float)
             nonzero |= picked != 0
             finite &= np.isfinite(picked)
@@ -149,16 +154,16 @@ class ImageKind(ScanKind):
         if finite.sum() < finite_at_first:  # A voxel that goes missing midway must never count.
             for time, (picked,) in enumerate(self._picked(image, regions.voxels)):
                 sums[time] = regions.sums(np.where(finite, picked, 0))
-        counts = regions.sums(finite & nonzero)
-        return self._summary(image, atlas, sums, counts, self._judged(probes, magnitude))
+        counts = regions.counts(finite & nonzero)
+        alignment = probes.judge(magnitude) if probes else Alignment({})
+        return self._summary(image, atlas, sums, counts, alignment)
 
     def regional_means(self, image: Image, volume: Array, atlas: Atlas) -> RegionalMeans:
         """Reduce a volume that `smoothed` gave."""
-        probes = probes_for(atlas, self.template, image.grid)
+        probes = self._probes(image, atlas)
         sums, counts = self.sums_and_counts(volume, atlas.regions.on(image.grid))
-        return self._summary(
-            image, atlas, sums, counts, self._judged(probes, volume[probes.voxels])
-        )
+        alignment = probes.judge(volume.take(probes.voxels)) if probes else Alignment({})
+        return self._summary(image, atlas, sums, counts, alignment)
 
     def smoothed(self, image: Image, volume: Array) -> Array:
         if not self.smooth_mm:
@@ -169,16 +174,16 @@ class ImageKind(ScanKind):
         return np.isfinite(values) & (values != 0) if self.zero_is_missing else np.isfinite(values)
 
     def sums_and_counts(self, volume: Array, regions: RegionMap) -> tuple[Array, Array]:
-        picked = volume.take(regions.voxels)
-        present = self.present(picked)
-        if present.all():
-            return regions.sums(picked), regions.sizes
-        return regions.sums(np.where(present, picked, 0)), regions.sums(present)
+        picked = regions.pick(volume)
+        if not (finite := np.isfinite(picked)).all():
+            picked = np.where(finite, picked, 0)
+        present = picked != 0 if self.zero_is_missing else finite
+        return regions.sums(picked), regions.counts(present)
 
-    def _judged(self, probes: Probes, values: Array) -> Alignment:
-        return (
-            probes.judge(values) if self.check_alignment and not self.is_native else Alignment({})
-        )
+    def _probes(self, image: Image, atlas: Atlas) -> Probes | None:
+        """None if alignment is not judged. A native scan's registration has been already."""
+        is_judged = self.check_alignment and not self.is_native
+        return probes_for(atlas, self.template, image.grid) if is_judged else None
 
     def _picked(self, image: Image, *voxel_lists: Array) -> Iterator[list[Array]]:
         """Each volume's scaled and smoothed values at these voxels."""
@@ -203,7 +208,7 @@ class ImageKind(ScanKind):
             )
         missing = [atlas.names[region] for region in np.flatnonzero(~covered)]
         quality = {
-            "coverage": float(np.average(coverage, weights=atlas.regions.volumes_ml)),
+            "coverage": _weighted_mean(coverage, atlas.regions.volumes_ml),
             "lowest_coverage": float(coverage.min()),
             "regions_missing": float(len(missing)),
             **alignment.quality,

@@ -1,6 +1,6 @@
 """The tissue that PET uptake is divided by."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -60,7 +60,7 @@ def _read_mask(path: Path, version: int) -> Regions:
     return Regions(grid, inside.astype(np.uint8), 1)
 
 
-@cache
+@lru_cache(maxsize=8)
 def _keyword_region(keyword: str, whole: Atlas) -> Regions:
     if keyword == "pons":
         return whole.placed(mask_region(BUNDLED_FOLDER / "pons" / "pons.nii.gz"))

@@ -1,7 +1,9 @@
 """Where an image's voxels lie in the world."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -46,13 +48,17 @@ class Grid:
         """A flat volume with its three axes."""
         return volume.reshape(self.shape, order="F")
 
-    def upright_voxels(self) -> tuple["Grid", Array]:
-        """This grid with axes running right, forward and up, and its voxels' flat indices here."""
+    def upright(self, box: Array) -> tuple["Grid", Array]:
+        """This grid with axes running right, forward and up, and a view of a box turned alike."""
         from nibabel.orientations import apply_orientation, inv_ornt_aff, io_orientation
 
         turn = io_orientation(self.affine)
-        box = apply_orientation(self.box(np.arange(self.size, dtype=np.int32)), turn)
-        upright = Grid.of(box.shape, self.affine @ inv_ornt_aff(turn, self.shape))
+        turned = apply_orientation(box, turn)
+        return Grid.of(turned.shape, self.affine @ inv_ornt_aff(turn, self.shape)), turned
+
+    def upright_voxels(self) -> tuple["Grid", Array]:
+        """The upright grid, and its voxels' flat indices in this one."""
+        upright, box = self.upright(self.box(np.arange(self.size, dtype=np.int32)))
         return upright, box.ravel(order="F")
 
     def positions(self, indices: Array) -> Array:
@@ -63,14 +69,26 @@ class Grid:
         """The same, for flat indices."""
         return self.positions(np.array(np.unravel_index(voxels, self.shape, order="F"), float))
 
+    def planes(self) -> Iterator[Array]:
+        """The centres of all voxels in order, for one step of the last axis at a time."""
+        first = self.centres(np.arange(math.prod(self.shape[:2])))
+        return (first + step * self.affine[:3, 2:3] for step in range(self.shape[2]))
+
     def nearest(self, positions: Array) -> tuple[Array, Array]:
         """Which of 3 by n positions are in view, and the flat index of the voxel at each such."""
-        inverse = np.linalg.inv(self.affine)
-        indices = inverse[:3, :3] @ positions + inverse[:3, 3:]
-        # Ties go right, forward and up, whichever way the axes are stored.
-        steps = self.affine[:3, :3]
-        forward = np.sign(steps[np.abs(steps).argmax(axis=0), range(3)])
-        indices = np.floor(indices + (0.5 + _TIE_NUDGE * forward)[:, None]).astype(np.intp)
-        inside = (indices >= 0) & (indices < np.array(self.shape)[:, None])
+        indices = self._to_indices[:, :3] @ positions
+        indices += self._to_indices[:, 3:]
+        np.floor(indices, out=indices)
+        inside = (indices >= 0) & (indices < np.array(self.shape, float)[:, None])
         in_view = np.asarray(inside.all(axis=0))
-        return in_view, np.ravel_multi_index(tuple(indices[:, in_view]), self.shape, order="F")
+        flat = np.cumprod([1.0, *self.shape[:2]]) @ indices
+        return in_view, flat[in_view].astype(np.intp)
+
+    @cached_property
+    def _to_indices(self) -> Array:
+        """From millimetres to indices that are still to be rounded down."""
+        steps, matrix = self.affine[:3, :3], np.linalg.inv(self.affine)[:3]
+        # Ties go right, forward and up, whichever way the axes are stored.
+        forward = np.sign(steps[np.abs(steps).argmax(axis=0), range(3)])
+        matrix[:, 3] += 0.5 + _TIE_NUDGE * forward
+        return matrix
