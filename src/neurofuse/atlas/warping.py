@@ -7,9 +7,9 @@ import numpy as np
 from neurofuse.atlas.regions import Regions
 from neurofuse.errors import UserError
 from neurofuse.io.grids import Grid
+from neurofuse.io.itk import itk_image
 
 _MARGIN_MM = 20
-_RAS_TO_LPS = np.diag([-1.0, -1, 1, 1])
 
 
 def warped(regions: Regions, transform: Path) -> Regions:
@@ -28,12 +28,8 @@ def warped(regions: Regions, transform: Path) -> Regions:
             f"cannot read {transform} as an ITK transform. "
             "Give an ANTs or TemplateFlow file: .h5, .mat, .txt or a displacement field."
         ) from None
-    lps, mm = _RAS_TO_LPS @ regions.grid.affine, regions.grid.voxel_mm
-    labels = sitk.GetImageFromArray(regions.grid.box(regions.numbers).T)
-    labels.SetSpacing(mm.tolist())
-    labels.SetOrigin(lps[:3, 3].tolist())
-    labels.SetDirection((lps[:3, :3] / mm).ravel().tolist())
-    margin = np.ceil(_MARGIN_MM / mm).astype(int)
+    labels = itk_image(regions.grid.box(regions.numbers), regions.grid)
+    margin = np.ceil(_MARGIN_MM / regions.grid.voxel_mm).astype(int)
     room = sitk.ConstantPad(labels, margin.tolist(), margin.tolist())
     moved = sitk.GetArrayFromImage(sitk.Resample(labels, room, moving, sitk.sitkNearestNeighbor))
     if not moved.any():

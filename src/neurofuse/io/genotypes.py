@@ -12,7 +12,7 @@ import numpy as np
 from neurofuse.data import NO_CALL, Array
 from neurofuse.errors import UserError
 
-_CALLS_PER_CHUNK = 20_000_000
+_CALLS_PER_CHUNK = 2_000_000
 _RAW_PERSON_COLUMNS = 6
 _RAW_COLUMN = re.compile(r"(?P<id>.+)_(?P<counted>[^_(]+)(\(/(?P<other>.+)\))?")
 

@@ -13,15 +13,15 @@ import numpy as np
 
 from neurofuse.data import Array
 from neurofuse.errors import UnusableScan
+from neurofuse.io.itk import RAS_TO_LPS, itk_image
 from neurofuse.preprocess.volume import Volume
 
-Metric = Literal["NCC", "NMI", "SSD"]
-"""Local correlation for like contrasts, mutual information for unlike ones, or squared error."""
+Metric = Literal["NCC", "NMI"]
+"""Local correlation for like contrasts, or mutual information for unlike ones."""
 
-_METRICS = {"NCC": "NCC 2x2x2", "NMI": "NMI", "SSD": "SSD"}
+_METRICS = {"NCC": "NCC 2x2x2", "NMI": "NMI"}
 # Greedy repeats itself only on one thread, and a seed of 0 means the clock.
 _REPEATABLE = "-threads 1 -seed 1 -V 0"
-_RAS_TO_LPS = np.array([-1.0, -1.0, 1.0])
 
 
 def align(
@@ -49,17 +49,16 @@ def deform(
     moving: Volume,
     mask: Volume | None = None,
     iterations: Sequence[int] = (100, 50, 10),
-    smoothing_voxels: tuple[float, float] = (1.732, 0.707),
 ) -> Volume:
     """The displacement d, in RAS millimetres, by which moving at p + d(p) matches fixed at p.
 
-    Both are on one grid. The two Gaussian sigmas smooth each update and the whole field.
+    Both are on one grid.
     """
     import SimpleITK as sitk
 
-    options = "-s {}vox {}vox -wp 0".format(*smoothing_voxels)
+    options = "-s 1.732vox 0.707vox -wp 0"  # The sigmas smooth each update, and the whole field.
     field = sitk.GetArrayFromImage(_run(options, fixed, moving, "NCC", mask, iterations))
-    return Volume((field.transpose(2, 1, 0, 3) * _RAS_TO_LPS).astype(np.float32), fixed.affine)
+    return Volume((field.transpose(2, 1, 0, 3) * RAS_TO_LPS).astype(np.float32), fixed.affine)
 
 
 def _run(
@@ -106,12 +105,4 @@ def _silence() -> Iterator[None]:
 
 
 def _as_itk(volume: Volume) -> Any:
-    import SimpleITK as sitk
-
-    values = np.nan_to_num(volume.values.T.astype(float), posinf=0, neginf=0)
-    image = sitk.GetImageFromArray(np.ascontiguousarray(values))
-    to_lps, spacing = _RAS_TO_LPS[:, None] * volume.affine[:3], volume.grid.voxel_mm
-    image.SetSpacing(spacing.tolist())
-    image.SetOrigin(to_lps[:, 3].tolist())
-    image.SetDirection((to_lps[:, :3] / spacing).ravel().tolist())
-    return image
+    return itk_image(np.nan_to_num(volume.values.astype(float), posinf=0, neginf=0), volume.grid)

@@ -8,19 +8,19 @@ import numpy as np
 
 from neurofuse.data import Array
 from neurofuse.errors import UnusableScan
+from neurofuse.io.slices import DIRECTIONS, along_slices, slice_axis
 from neurofuse.preprocess.volume import Volume
 
 _REACH = 4
 """Volumes on each side of the Lanczos kernel."""
-_DIRECTIONS = ("i", "j", "k", "i-", "j-", "k-")
 
 
 def slice_lags(sidecar: Mapping[str, Any], shape: tuple[int, ...], tr: float) -> Array:
     """Each slice's time after mid-acquisition, in TRs, shaped to broadcast over a volume."""
     remedy = "Correct it, or set slice_timing: false."
-    if (direction := sidecar.get("SliceEncodingDirection", "k")) not in _DIRECTIONS:
+    if (direction := sidecar.get("SliceEncodingDirection", "k")) not in DIRECTIONS:
         raise UnusableScan(f"SliceEncodingDirection is {direction!r}, not i, j or k. {remedy}")
-    axis, times = "ijk".index(direction[0]), sidecar["SliceTiming"]
+    axis, times = slice_axis(direction), sidecar["SliceTiming"]
     if not isinstance(times, list) or not all(type(time) in (int, float) for time in times):
         raise UnusableScan(f"SliceTiming must list a number of seconds for each slice. {remedy}")
     if len(times) != shape[axis]:
@@ -33,9 +33,8 @@ def slice_lags(sidecar: Mapping[str, Any], shape: tuple[int, ...], tr: float) ->
             f"SliceTiming runs from {min(times):g} to {max(times):g}, which is not within a TR of "
             f"{tr:g}. Both must be in seconds. {remedy}"
         )
-    seconds = np.array(times[::-1] if direction.endswith("-") else times)
-    lags = (seconds - (seconds.min() + seconds.max()) / 2) / tr
-    return lags.reshape([-1 if along == axis else 1 for along in range(3)])
+    seconds = along_slices(np.array(times), direction)
+    return (seconds - (seconds.min() + seconds.max()) / 2) / tr
 
 
 def retimed(volumes: Iterable[Volume], lags: Array) -> Iterator[tuple[Volume, Volume]]:

@@ -1,7 +1,6 @@
 """From a T1, as a whole head or a stripped brain, to tissue maps in template space."""
 
 import numpy as np
-from nibabel.orientations import apply_orientation, inv_ornt_aff, io_orientation
 from scipy import ndimage
 
 from neurofuse.data import Array
@@ -80,8 +79,8 @@ def preprocess_t1(scan: Volume) -> Preprocessed:
 
 def _tidied(scan: Volume) -> Volume:
     """Upright, so that the order of storage changes nothing, and from 0 up with a mean of 100."""
-    turn = io_orientation(scan.affine)
-    values = np.array(apply_orientation(scan.values, turn), np.float32, order="C")
+    grid, turned = scan.grid.upright(scan.values)
+    values = np.array(turned, np.float32, order="C")
     np.nan_to_num(values, copy=False, posinf=0, neginf=0)
     if (values < 0).mean() > 0.5:  # Standardised scans have their air below zero.
         values -= np.median(values[values < 0])
@@ -89,7 +88,7 @@ def _tidied(scan: Volume) -> Volume:
     if values.min() == values.max():
         raise UnusableScan("the scan is empty: all its voxels are alike. Export it again.")
     values *= 100 / values[values > values.mean(dtype=float)].mean(dtype=float)
-    return averaged(Volume(values, scan.affine @ inv_ornt_aff(turn, scan.grid.shape)), _FINEST_MM)
+    return averaged(Volume(values, grid.affine), _FINEST_MM)
 
 
 def _around(scan: Volume, positions: Array) -> Volume:

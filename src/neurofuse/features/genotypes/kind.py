@@ -91,10 +91,8 @@ class Genotypes(SnpFilterSettings, CohortKind):
             return genes, None, []
         snps = [*(self.snps or ()), *(read_names(files["snps_file"]) if self.snps_file else ())]
         named = [*(self.genes or ()), *(read_names(files["genes_file"]) if self.genes_file else ())]
-        wanted, known = (
-            {g.lower() for g in named},
-            {g.lower() for own in genes.values() for g in own},
-        )
+        wanted = {gene.lower() for gene in named}
+        known = {gene.lower() for own in genes.values() for gene in own}
         if unknown := [gene for gene in self.genes or () if gene.lower() not in known]:
             raise UserError(f"{files['gene_table']} has no gene {listing(unknown)}. Check `genes`.")
         in_genes = {snp for snp, own in genes.items() if any(g.lower() in wanted for g in own)}
@@ -119,17 +117,18 @@ def _read_candidates(
     source: GenotypeFile, candidates: set[str] | None, path: Path
 ) -> tuple[list[Variant], Array, Array, list[str]]:
     """The variants, their counts, each sample's call rate over the whole file, and notes."""
-    variants, parts, notes = [], [], []
+    variants, notes = [], []
+    kept = bytearray()  # It grows in place, where joining arrays would need the room twice.
     missed, total, skipped = np.zeros(len(source.spellings[0])), 0, 0
     for chunk, counts in source.chunks():
-        missed += np.count_nonzero(counts == NO_CALL, axis=0)
+        missed += (counts == NO_CALL).sum(axis=0, dtype=np.int32)
         total += len(chunk)
         named = [v if v.snp != "." else v._replace(snp=_name_by_place(v)) for v in chunk]
         rows = [r for r, v in enumerate(named) if candidates is None or v.snp.lower() in candidates]
         biallelic = [row for row in rows if "," not in named[row].counted_allele]
         skipped += len(rows) - len(biallelic)
         variants += [named[row] for row in biallelic]
-        parts.append(counts[biallelic])
+        kept += counts[biallelic].tobytes()
     if not variants:
         raise UserError(f"{path} has none of the SNPs asked for. Check their names.")
     if twice := [snp for snp, count in Counter(v.snp for v in variants).items() if count > 1]:
@@ -138,7 +137,12 @@ def _read_candidates(
         notes.append(f"Variants with more than two alleles were skipped: {skipped:,}.")
     if absent := candidates and sorted(candidates - {v.snp.lower() for v in variants}):
         notes.append(f"The file lacks {len(absent):,} of the SNPs asked for: {listing(absent, 3)}.")
-    return variants, np.concatenate(parts), 1 - missed / total, notes
+    return (
+        variants,
+        np.frombuffer(kept, np.int8).reshape(len(variants), -1),
+        1 - missed / total,
+        notes,
+    )
 
 
 def _name_by_place(variant: Variant) -> str:
@@ -166,4 +170,5 @@ def _align(variants: list[Variant], counts: Array, reference: Path) -> list[str]
         )
     if unlisted == len(variants):
         raise UserError(f"{reference} lists none of the file's SNPs. Check `alleles`.")
-    return [f"SNPs that `alleles` does not list were left as they are: {unlisted:,}."][:unlisted]
+    note = f"SNPs that `alleles` does not list were left as they are: {unlisted:,}."
+    return [note] if unlisted else []

@@ -7,6 +7,7 @@ import numpy as np
 
 from neurofuse.data import Array
 from neurofuse.errors import UnusableScan, listing
+from neurofuse.io.slices import DIRECTIONS, along_slices, slice_axis
 from neurofuse.preprocess.asl.fields import Fields
 from neurofuse.preprocess.asl.kinetics import (
     EFFICIENCY,
@@ -21,7 +22,6 @@ _VARYING = {
     "LabelingDuration": "multi-delay",
     "EchoTime": "multi-echo",
 }
-_SLICE_DIRECTIONS = ("i", "j", "k", "i-", "j-", "k-")
 
 
 def read_labelling(fields: Fields, volumes: Sequence[int]) -> tuple[Labelling, tuple[str, ...]]:
@@ -47,13 +47,12 @@ def read_slice_times(fields: Fields, shape: Sequence[int]) -> Array:
         return np.zeros((1, 1, 1))
     direction = "k"
     if "SliceEncodingDirection" in fields:
-        direction = fields.choice("SliceEncodingDirection", _SLICE_DIRECTIONS)
-    axis = "ijk".index(direction[0])
+        direction = fields.choice("SliceEncodingDirection", DIRECTIONS)
+    axis = slice_axis(direction)
     times = np.array(fields.numbers("SliceTiming"), float)
     if len(times) != shape[axis] or not ((times >= 0) & (times < 4)).all():
         raise fields.invalid("SliceTiming", f"0 to 4 seconds for each of {shape[axis]} slices")
-    times = times[::-1] if direction.endswith("-") else times
-    return times.reshape([-1 if along == axis else 1 for along in range(3)])
+    return along_slices(times, direction)
 
 
 def _refuse_varying(fields: Fields, volumes: Sequence[int]) -> None:
