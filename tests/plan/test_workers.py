@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 from snakemake.benchmark import BenchmarkRecord
-from snakemake.exceptions import WorkflowError
+from snakemake.exceptions import SpawnedJobError
 
 from neurofuse.plan.interpreter import PYTHON
 from neurofuse.plan.workers import warm_workers
@@ -65,7 +65,7 @@ def test_jobs_share_a_process_which_ends_with_the_run(job):
 def test_a_process_that_fails_dies_or_grows_gets_no_further_job(job):
     with warm_workers(workflow := workflow_of()):
         failed = job(workflow)["pid"]
-        with pytest.raises(WorkflowError, match="status 3"):
+        with pytest.raises(SpawnedJobError):
             job(workflow, "fail")
         grown = job(workflow, "hoard")["pid"]
         killed = psutil.Process(job(workflow)["pid"])

@@ -18,7 +18,7 @@ from typing import Any
 
 import psutil
 from snakemake.benchmark import benchmarked
-from snakemake.exceptions import WorkflowError
+from snakemake.exceptions import SpawnedJobError
 from snakemake.utils import format as formatted
 
 from neurofuse.plan.interpreter import PYTHON
@@ -99,11 +99,12 @@ class _Worker:
                 setattr(record, name, total - before[name])
             record.cpu_usage = 100 * record.cpu_time
         if not is_done:
-            raise WorkflowError(f"{command_line[0]} ended with status {self.dismiss()}.")
+            self.dismiss()
+            raise SpawnedJobError  # Snakemake adds no traceback to it, and the run gives the cause.
 
-    def dismiss(self) -> int:
+    def dismiss(self) -> None:
         self._channel.close()
-        return self.process.wait()
+        self.process.wait()
 
     def _usage(self) -> dict[str, float]:
         usage = {"cpu_time": sum(self.process.cpu_times()[:4])}
