@@ -56,6 +56,14 @@ def test_each_format_gives_the_counts_and_their_alleles(tmp_path, name, family):
     assert list(rows.failures) == ["002_S_2"]
 
 
+@pytest.mark.parametrize("name", ["a.bed", "a.raw", "a.vcf"])
+def test_only_the_participants_calls_are_kept(tmp_path, name):
+    rows = read(write(tmp_path / name), wanted=[IDS[2], IDS[1], "absent"])
+    assert (rows.ids, rows.others) == (IDS[1:], IDS[:1])
+    np.testing.assert_array_equal(rows.block.values, COUNTS[1:])
+    assert rows.quality["call_rate"] == pytest.approx([2 / 3, 1])
+
+
 @pytest.mark.parametrize("name", ["b.bed", "b.raw", "b.vcf"])
 def test_a_file_that_counts_other_alleles_is_aligned_or_refused(tmp_path, name):
     write(tmp_path / "a.bed")

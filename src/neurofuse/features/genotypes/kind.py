@@ -60,13 +60,15 @@ class Genotypes(SnpFilterSettings, CohortKind):
         self._candidates(files)
         if self.alleles:
             read_alleles(files["alleles"])
-        return Rows(_ids(open_genotypes(files["path"]), wanted, files["path"]))
+        return _samples(open_genotypes(files["path"]), wanted, files["path"])[0]
 
     def read(self, files: Files, wanted: Sequence[str]) -> Rows:
         source = open_genotypes(files["path"])
-        ids = _ids(source, wanted, files["path"])
+        rows, columns = _samples(source, wanted, files["path"])
         genes, candidates, doubts = self._candidates(files)
-        variants, counts, call_rates, notes = _read_candidates(source, candidates, files["path"])
+        variants, counts, call_rates, notes = _read_candidates(
+            source, columns, candidates, files["path"]
+        )
         notes += doubts
         if genes and genes.keys().isdisjoint(variant.snp.lower() for variant in variants):
             raise UserError(f"{files['gene_table']} names none of the SNPs that were read.")
@@ -74,7 +76,7 @@ class Genotypes(SnpFilterSettings, CohortKind):
             notes += _align(variants, counts, files["alleles"])
         failures = {
             id_: f"call rate {rate:.1%} is below min_person_call_rate"
-            for id_, rate in zip(ids, call_rates, strict=True)
+            for id_, rate in zip(rows.ids, call_rates, strict=True)
             if rate < self.min_person_call_rate
         }
         legend = [
@@ -82,7 +84,9 @@ class Genotypes(SnpFilterSettings, CohortKind):
             for variant in variants
         ]
         block = Block(counts.T, np.array([variant.snp for variant in variants]), _UNIT)
-        return Rows(ids, block, {"call_rate": call_rates}, failures, legend, notes)
+        return Rows(
+            rows.ids, block, {"call_rate": call_rates}, failures, legend, notes, rows.others
+        )
 
     def _candidates(self, files: Files) -> tuple[dict[str, list[str]], set[str] | None, list[str]]:
         """Each SNP's genes; the SNPs that are named or in a named gene, in lower case; notes."""
@@ -101,8 +105,11 @@ class Genotypes(SnpFilterSettings, CohortKind):
         return genes, in_genes | {snp.lower() for snp in snps}, [note] if absent else []
 
 
-def _ids(source: GenotypeFile, wanted: Sequence[str], path: Path) -> Sequence[str]:
-    """The spelling of the samples' ids that most participants have."""
+def _samples(source: GenotypeFile, wanted: Sequence[str], path: Path) -> tuple[Rows, Array]:
+    """The ids, as most participants spell theirs, and where in the file the wanted ones are.
+
+    A biobank's file may hold a hundred times the cohort, so the others' calls are never kept.
+    """
     listed = set(wanted)
     ids = max(source.spellings, key=lambda spelling: len(listed.intersection(spelling)))
     if twice := [id_ for id_, count in Counter(ids).items() if count > 1 and id_ in listed]:
@@ -110,17 +117,20 @@ def _ids(source: GenotypeFile, wanted: Sequence[str], path: Path) -> Sequence[st
             f"{path} has several samples named {listing(twice)}. "
             "Remove the duplicates, or use FID_IID as the participants' ids."
         )
-    return ids
+    columns = np.flatnonzero([id_ in listed or not listed for id_ in ids])
+    others = [id_ for id_ in ids if listed and id_ not in listed]
+    return Rows([ids[column] for column in columns.tolist()], others=others), columns
 
 
 def _read_candidates(
-    source: GenotypeFile, candidates: set[str] | None, path: Path
+    source: GenotypeFile, columns: Array, candidates: set[str] | None, path: Path
 ) -> tuple[list[Variant], Array, Array, list[str]]:
     """The variants, their counts, each sample's call rate over the whole file, and notes."""
     variants, notes = [], []
     kept = bytearray()  # It grows in place, where joining arrays would need the room twice.
-    missed, total, skipped = np.zeros(len(source.spellings[0])), 0, 0
-    for chunk, counts in source.chunks():
+    missed, total, skipped = np.zeros(len(columns)), 0, 0
+    for chunk, everyones in source.chunks():
+        counts = everyones.take(columns, axis=1)
         missed += (counts == NO_CALL).sum(axis=0, dtype=np.int32)
         total += len(chunk)
         named = [v if v.snp != "." else v._replace(snp=_name_by_place(v)) for v in chunk]
@@ -139,7 +149,7 @@ def _read_candidates(
         notes.append(f"The file lacks {len(absent):,} of the SNPs asked for: {listing(absent, 3)}.")
     return (
         variants,
-        np.frombuffer(kept, np.int8).reshape(len(variants), -1),
+        np.frombuffer(kept, np.int8).reshape(len(variants), len(columns)),
         1 - missed / total,
         notes,
     )
