@@ -57,7 +57,7 @@ class Study:
         labels = [(code, f"parcel{code}") for code in range(1, count + 1)]
         write_tsv(self.folder / "labels.tsv", ["index", "name"], labels)
         self.gm(atlas={"image": "atlas.nii.gz", "labels": "labels.tsv"})
-        return f"the same, {count:,} regions at {self.finer(2):.2g} mm"
+        return f"10 maps at {self.finer(1.5):.2g} mm, {count:,} regions at {self.finer(2):.2g} mm"
 
     def cbf(self):
         mm = self.write_map(3, level=55)

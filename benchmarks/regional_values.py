@@ -115,7 +115,7 @@ def through_the_command():
 
 
 def in_process():
-    cases = [("one 2 mm scan", 1, np.float32, 30), ("240 volumes at 2 mm", 240, np.int16, 2)]
+    cases = [("one 2 mm scan", 1, np.float32, 200), ("240 volumes at 2 mm", 240, np.int16, 2)]
     for work, n_volumes, dtype, repeats in cases:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "scan.nii.gz")
