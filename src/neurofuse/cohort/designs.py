@@ -62,9 +62,10 @@ def _by_site(design: Design, members: Sequence[Participant]) -> list[str]:
     if not isinstance(design, HeldOut):
         return sites
     known = {spelling_key(site): site for site in sorted(set(sites))}
-    for name in (name for name in design.test_on if spelling_key(name) not in known):
-        hint = suggestion(name, list(known.values()))
-        raise UserError(f"validation.design.test_on: nobody usable is from '{name}'. {hint}")
+    for name in design.test_on:
+        if spelling_key(name) not in known:
+            hint = suggestion(name, list(known.values()))
+            raise UserError(f"validation.design.test_on: nobody usable is from '{name}'. {hint}")
     wanted = set(map(spelling_key, design.test_on))
     return ["test" if spelling_key(site) in wanted else "" for site in sites]
 

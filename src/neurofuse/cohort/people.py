@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
@@ -57,6 +57,15 @@ class People:
     @property
     def labels(self) -> set[str]:
         return {person.label for person in self.everyone}
+
+
+def visit_days(people: Sequence[Participant], keys: Iterable[str]) -> dict[str, dict[str, date]]:
+    """Given a key for each participant: by key and id, the days of the visits that have one."""
+    days: dict[str, dict[str, date]] = defaultdict(dict)
+    for person, key in zip(people, keys, strict=True):
+        if person.day:
+            days[key][person.id] = person.day
+    return days
 
 
 def require_people(source: PeopleSource, base: Path) -> People:
@@ -174,24 +183,27 @@ def _with_outcomes(rows: list[Participant], conversion: Conversion) -> list[Part
     histories: dict[str, list[tuple[date, str]]] = defaultdict(list)
     start = set(map(spelling_key, conversion.start))
     for row in rows:
-        histories[row.individual] += [(row.day, row.label)] if row.day and row.label else []
-    return [
-        replace(row, label=f"{row.label}-{outcome(conversion, row.day or date.max, history)}")
-        if spelling_key(row.label) in start
-        else row
-        for row in rows
-        for history in [sorted(histories[row.individual])]
-    ]
+        if row.day and row.label:
+            histories[row.individual].append((row.day, row.label))
+
+    def labelled(row: Participant) -> Participant:
+        history = sorted(histories[row.individual])
+        return replace(
+            row, label=f"{row.label}-{outcome(conversion, row.day or date.max, history)}"
+        )
+
+    return [labelled(row) if spelling_key(row.label) in start else row for row in rows]
 
 
 def _one_visit_each(rows: list[Participant], last: bool) -> list[Participant]:
     days: dict[str, list[date]] = defaultdict(list)
     for row in rows:
-        days[row.individual] += [row.day] if row.day and not row.excluded else []
-    wanted = {subject: (max if last else min)(own, default=None) for subject, own in days.items()}
+        if row.day and not row.excluded:
+            days[row.individual].append(row.day)
+    wanted = {individual: (max if last else min)(own) for individual, own in days.items()}
     return [
         row
-        if row.excluded or row.day == wanted[row.individual]
+        if row.excluded or row.day == wanted.get(row.individual)
         else replace(row, excluded="another visit")
         for row in rows
     ]
@@ -199,18 +211,9 @@ def _one_visit_each(rows: list[Participant], last: bool) -> list[Participant]:
 
 def _faults(rows: Sequence[Participant], table: Table, settings: ParticipantsTable) -> list[str]:
     problems = [] if rows else [f"{table.path} lists nobody, or `where` leaves nobody."]
-    if blank := [n for n, row in zip(table.lines, rows, strict=True) if is_missing(row.subject)]:
-        problems.append(
-            f"{table.path}: '{settings.id}' is empty on row {listing(blank)}. "
-            "Fill it in or remove the row."
-        )
-    counts = Counter(row.id for row in rows if not is_missing(row.subject))
-    if repeated := [f"{id_} ({n} times)" for id_, n in counts.items() if n > 1]:
-        problems.append(
-            f"{table.path}: duplicate id in '{settings.id}': {listing(repeated)}. "
-            "Give each row its own id or, if they are visits, name the `visit` or `date` column."
-        )
-    if long := [f"{id_[:20]}..." for id_ in counts if is_too_long(id_)]:
+    ids = [row.id for row in rows]
+    problems += table.id_problems(settings.id, ids)
+    if long := [f"{id_[:20]}..." for id_ in dict.fromkeys(ids) if is_too_long(id_)]:
         problems.append(f"{table.path}: the id {listing(long)} is too long to name a file.")
     if unknown := [row.id for row in rows if not row.person and row.subject]:
         problems.append(

@@ -31,8 +31,9 @@ def _mismatches(modality: str, sources: list[Survey]) -> Iterator[str]:
     traits: dict[str, dict[str, object]] = defaultdict(dict)
     for source in sources:
         kind = source.settings.modalities[modality]
-        for key in (key for key in _DEFINING_KEYS if hasattr(kind, key)):
-            traits[key][source.name] = getattr(kind, key)
+        for key in _DEFINING_KEYS:
+            if hasattr(kind, key):
+                traits[key][source.name] = getattr(kind, key)
         traits["adjustment in the folds"][source.name] = bool(kind.nuisance())
         if isinstance(kind, ScanKind) and kind.uses_atlas:
             # A transform only places the atlas, so it may differ.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from neurofuse.cohort.ids import refuse_near_misses
 from neurofuse.cohort.patterns import Folders, Pattern, Values
-from neurofuse.cohort.people import Participant, People
+from neurofuse.cohort.people import Participant, People, visit_days
 from neurofuse.cohort.visits import nearest
 from neurofuse.errors import UserError, listing
 from neurofuse.features.base import Kind, ScanKind
@@ -150,13 +150,10 @@ def _by_date(
     people: Sequence[Participant],
     within_days: float,
 ) -> dict[str, list[str]]:
-    if not any(person.day for person in people):
+    if not (visits := visit_days(people, (person.subject for person in people))):
         raise UserError(
             "`within_days` needs the visits' dates. Name their column as participants.date."
         )
-    visits: dict[str, dict[str, date]] = defaultdict(dict)
-    for person in people:
-        visits[person.subject] |= {person.id: person.day} if person.day else {}
     matched: dict[str, list[str]] = {}
     for own in visits.values():
         paths = sorted({path for id_ in own for path in found.get(id_, ())})

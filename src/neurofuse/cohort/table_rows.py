@@ -1,11 +1,10 @@
 """Which row of a whole-cohort file is whose."""
 
 from collections import defaultdict
-from datetime import date
 from pathlib import Path
 
 from neurofuse.cohort.ids import refuse_strangers
-from neurofuse.cohort.people import People
+from neurofuse.cohort.people import People, visit_days
 from neurofuse.cohort.scans import located, shared_roles
 from neurofuse.cohort.visits import nearest
 from neurofuse.errors import UserError, listing
@@ -32,7 +31,8 @@ def matched_rows(
     )
     rows_of: dict[str, list[int]] = defaultdict(list)
     for row, key in enumerate(rows.ids):
-        rows_of[key] += [] if is_missing(key) else [row]
+        if not is_missing(key):
+            rows_of[key].append(row)
     found = {p.id: rows_of[key] for p, key in zip(people.included, keys, strict=True)}
     if rows.visits:
         if not any(person.visit for person in people.included):
@@ -43,11 +43,9 @@ def matched_rows(
             for i, own in found.items()
         }
     elif rows.dates:
-        if kind.within_days is None or not any(person.day for person in people.included):
+        visits = visit_days(people.included, keys)
+        if kind.within_days is None or not visits:
             raise UserError("`date` needs `within_days`, and participants.date.")
-        visits: dict[str, dict[str, date]] = defaultdict(dict)
-        for person, key in zip(people.included, keys, strict=True):
-            visits[key] |= {person.id: person.day} if person.day else {}
         found = {}
         for key, own in visits.items():
             dated = [(day, row) for row in rows_of[key] if (day := rows.dates[row])]

@@ -21,7 +21,7 @@ def nearest(
     Ties go to the earlier. No item serves two visits.
     """
     offered: dict[str, list[tuple[int, date, T]]] = {}
-    for day, item in dated if visits else ():
+    for day, item in dated:
         gap, _, visit = min((abs(day - own).days, own, visit) for visit, own in visits.items())
         if gap <= within_days:
             offered.setdefault(visit, []).append((gap, day, item))

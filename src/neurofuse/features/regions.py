@@ -73,9 +73,8 @@ def _stats(path: Path) -> tuple[Table, dict[str, float]]:
     if header is None:
         header, body = ["StructName", "Volume_mm3"], dict(enumerate(_MEASURE.findall(text)))
     stated = _ROW_COUNT.search(text)
-    if (stated and int(stated[1]) != len(body)) or any(
-        len(r) != len(header) for r in body.values()
-    ):
+    is_ragged = any(len(row) != len(header) for row in body.values())
+    if is_ragged or (stated and int(stated[1]) != len(body)):
         raise UserError(f"{path.name} is cut short or damaged. Write it again with FreeSurfer.")
     quality = {"icv_ml": float(etiv[1]) / 1000} if (etiv := _ETIV.search(text)) else {}
     return Table(path, header, list(body.values()), list(body)), quality

@@ -14,9 +14,8 @@ from neurofuse.io.dates import DateOrder, parse_dates
 from neurofuse.io.tables import Table, read_table
 from neurofuse.settings import OneOrMore
 
-_CENSORED = re.compile(
-    r"^([<>]=?|[\N{LESS-THAN OR EQUAL TO}\N{GREATER-THAN OR EQUAL TO}])\s*(?=[-\d.])"
-)
+_BOUNDS = "<>\N{LESS-THAN OR EQUAL TO}\N{GREATER-THAN OR EQUAL TO}"
+_CENSORED = re.compile(rf"^([<>]=|[{_BOUNDS}])\s*(?=[-\d.])")
 _MOST_LEVELS = 100
 
 
@@ -92,9 +91,7 @@ class FeatureTable(CohortKind):
         for number, row in enumerate(rows):
             for position in used if codes else ():
                 row[position] = "" if spelling_key(row[position]) in codes else row[position]
-            if not set("".join(row)).isdisjoint(
-                "<>\N{LESS-THAN OR EQUAL TO}\N{GREATER-THAN OR EQUAL TO}"
-            ):
+            if any(map("".join(row).__contains__, _BOUNDS)):
                 for position in numeric:
                     row[position], found = _CENSORED.subn("", row[position])
                     censored[number] += found

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import compress, islice
 from pathlib import Path
 
 import numpy as np
@@ -82,21 +82,25 @@ class Table:
     def ids(self, name: str) -> list[str]:
         """A column that must be filled and unique."""
         ids = self.text(name)
-        problems = []
-        if blank := [line for line, id_ in zip(self.lines, ids, strict=True) if is_missing(id_)]:
+        if problems := self.id_problems(name, ids):
+            raise UserError(*problems)
+        return ids
+
+    def id_problems(self, name: str, ids: Sequence[str]) -> list[str]:
+        """Empty cells in that column, and repeats among the ids that its rows were given."""
+        problems, filled = [], [not is_missing(cell) for cell in self.text(name)]
+        if blank := [line for line, has_id in zip(self.lines, filled, strict=True) if not has_id]:
             problems.append(
                 f"{self.path}: '{name}' is empty on row {listing(blank)}. "
                 "Fill it in or remove the row."
             )
-        counts = Counter(id_ for id_ in ids if not is_missing(id_))
+        counts = Counter(compress(ids, filled))
         if repeated := [f"{id_} ({n} times)" for id_, n in counts.items() if n > 1]:
             problems.append(
                 f"{self.path}: duplicate id in '{name}': {listing(repeated)}. "
                 "Give each row its own id or, for visits, name the `visit` or `date` column."
             )
-        if problems:
-            raise UserError(*problems)
-        return ids
+        return problems
 
     def numbers(self, names: Sequence[str]) -> Array:
         """These columns as a matrix, with NaN for missing. Text is refused, never dropped."""
@@ -220,10 +224,11 @@ def _table_under(
     rows, lines = [], []
     width = max(position for position, name in enumerate(header, start=1) if name)
     for line, cells in body:
-        row = [cell.strip() for cell in cells]
+        row = list(map(str.strip, cells))
         if not any(row) or row == header:
             continue
-        if separator and any("\n" in c and c.count(separator) >= width - 1 for c in cells):
+        spans_lines = separator and "\n" in "".join(cells)
+        if spans_lines and any("\n" in c and c.count(separator) >= width - 1 for c in cells):
             raise UserError(
                 f'{path}: a quote (") on row {line} swallows the rows below it. Remove or close it.'
             )
@@ -234,6 +239,7 @@ def _table_under(
                 f"{path}: row {line} has {len(row)} cells but the header has {len(header)}. "
                 "Write n/a in empty cells, and quote any cell that holds the separator."
             )
-        rows.append(row + [""] * (len(header) - len(row)))
+        row += [""] * (len(header) - len(row))
+        rows.append(row)
         lines.append(line)
     return Table(path, header, rows, lines)

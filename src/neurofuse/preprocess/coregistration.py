@@ -211,10 +211,7 @@ def _fault(quality: dict[str, float]) -> str | None:
     close = quality["variance_explained"] >= _CLOSELY_EXPLAINED
     if quality["tissue_match"] < (_LEAST_MATCH_IF_CLOSE if close else _LEAST_MATCH):
         return f"the scan does not follow the brain's tissues (r = {quality['tissue_match']:.2f})"
-    if (
-        not _PLAUSIBLE_SIZE[0]
-        <= (size := quality.get("size_over_template", 1))
-        <= _PLAUSIBLE_SIZE[1]
-    ):
+    size = quality.get("size_over_template", 1)
+    if not _PLAUSIBLE_SIZE[0] <= size <= _PLAUSIBLE_SIZE[1]:
         return f"the brain would be {size:.2f} times as long as the template's"
     return None

@@ -77,7 +77,8 @@ def from_one_file(kind: CohortKind, people: People, base: Path) -> Collected:
         quality = {name: float(values[row]) for name, values in found.quality.items()}
         reason = found.failures.get(found.ids[row], "")
         outcomes[person.id] = Outcome("failed" if reason else "ok", reason, quality=quality)
-        rows += [] if reason else [row]
+        if not reason:
+            rows.append(row)
     return Collected(outcomes, found.block.rows(np.array(rows, int)), found.legend, found.notes)
 
 

@@ -52,10 +52,9 @@ def _outcome(scans: Sequence[Scan], nuisance: str | None, facts: Quality) -> Out
         return Outcome("failed", "; ".join(reasons)) if scans else Outcome("missing", "no file")
     quality = {**facts, **good[0]["quality"]}
     if len(scans) > 1:
-        for name in (
-            name for name, value in good[0]["quality"].items() if not isinstance(value, str)
-        ):
-            quality[name] = fmean(scan["quality"][name] for scan in good if name in scan["quality"])
+        for name, value in good[0]["quality"].items():
+            if not isinstance(value, str):
+                quality[name] = fmean(s["quality"][name] for s in good if name in s["quality"])
         quality["scans_averaged"] = len(good)
     if nuisance and not quality.get(nuisance, 0) > 0:
         return Outcome("failed", f"there is no positive {nuisance} to adjust for. Fill it in.")
@@ -65,9 +64,13 @@ def _outcome(scans: Sequence[Scan], nuisance: str | None, facts: Quality) -> Out
 
 def _mean(scans: Sequence[Scan], features: Sequence[str]) -> Array:
     """Each feature's, over the scans that have it."""
-    rows = []
-    for scan in (scan for scan in scans if "reason" not in scan):
-        by_name = dict(zip(scan["features"], scan["values"], strict=False))
-        rows.append([by_name.get(name, np.nan) for name in features] if by_name else scan["values"])
+    rows = np.array([_in_order(scan, features) for scan in scans if "reason" not in scan])
     counts = np.count_nonzero(~np.isnan(rows), axis=0)
     return np.nansum(rows, axis=0) / np.where(counts > 0, counts, np.nan)
+
+
+def _in_order(scan: Scan, features: Sequence[str]) -> Sequence[float]:
+    if not scan["features"]:  # Its values are the atlas's regions.
+        return scan["values"]
+    by_name = dict(zip(scan["features"], scan["values"].tolist(), strict=True))
+    return [by_name.get(name, np.nan) for name in features]

@@ -27,10 +27,8 @@ def regional_series(table: Series, atlas: Atlas) -> tuple[Array, tuple[str, ...]
         )
     if _known_share([row[0] for row in table.rows], atlas) > 0.9 and not _counts_rows(table):
         raise _transposed(table)
-    unnamed = list(table.header or ()) in (
-        [],
-        [f"V{n + 1}" for n in range(table.width)],
-    )  # As R does.
+    as_r_names_them = [f"V{number}" for number in range(1, table.width + 1)]
+    unnamed = not table.header or list(table.header) == as_r_names_them
     columns, flags = _by_position(table, atlas) if unnamed else _by_label(table, atlas)
     series = np.full((len(table.rows), len(atlas.names)), np.nan)
     series[:, list(columns)] = table.numbers(list(columns.values()))
