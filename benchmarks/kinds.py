@@ -28,8 +28,8 @@ SCAN = "scans/sub-0000.nii.gz"
 PATTERN = "scans/{subject}.nii.gz"
 
 
-class Study:
-    """A folder, with a method for each case. It writes the inputs and says how large they are.
+class Inputs:
+    """A study in a folder. Each case has a method, which writes its files and says their size.
 
     The people of a study have copies of one scan, each of which is read on its own.
     """
@@ -239,7 +239,7 @@ def measure(case, folder):
         usual = cells("100 people", ["demo", folder / case, "--no-run"], folder)
         print(f"| `demo --no-run` | {usual} | | | |")
         return
-    studies = [Study(folder / f"{case}-{times}", times) for times in (1, 10)]
+    studies = [Inputs(folder / f"{case}-{times}", times) for times in (1, 10)]
     sizes = [getattr(study, case)() for study in studies]
     for arguments in COMMANDS if case == "commands" else [FEATURES]:
         name = f"`{arguments[0]}`" if case == "commands" else case.replace("_", ", ", 1)
