@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo lint test test-slow test-system test-installs bench
+.PHONY: install demo lint test test-slow test-system test-installs peers bench bench-wide
 
 install: $(INSTALLED)
 
@@ -37,16 +37,18 @@ test-installs: install
 	.ci/install-test newest
 
 # Peers get an environment of their own, since Snakemake's pins would hold nilearn back.
-.venv-peers:
-	$(PYTHON) -m venv $@
-	$@/bin/python -m pip install --quiet --requirement benchmarks/peers.txt
+peers:
+	test -x .venv-peers/bin/python || $(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install --quiet --upgrade --requirement benchmarks/peers.txt
+	test -x .venv-ants/bin/python || $(PYTHON) -m venv .venv-ants
+	.venv-ants/bin/python -m pip install --quiet --upgrade antspyx
 
-.venv-ants:
-	$(PYTHON) -m venv $@
-	$@/bin/python -m pip install --quiet antspyx
-
-# The T1 and motion rows read real scans from NEUROFUSE_TEST_DATA.
-bench: install .venv-peers .venv-ants
-	for name in regional_values betweenness group_lasso forest nested_search setmfs motion t1; do \
+# The T1 row reads a real scan from NEUROFUSE_TEST_DATA.
+bench: install peers
+	for name in regional_values betweenness group_lasso forest nested_search motion t1 \
+			whole_study demo; do \
 		$(BIN)/python -m benchmarks.$$name || exit; \
 	done
+
+bench-wide: install
+	for name in kinds methods stages; do $(BIN)/python -m benchmarks.$$name || exit; done

@@ -9,7 +9,7 @@ from pathlib import Path
 import nibabel as nib
 import numpy as np
 
-from benchmarks.harness import best_time, command_cost, ours, peer, report
+from benchmarks.harness import best_time, command_cost, ours, peak_megabytes, peer, report
 
 AAL = Path(__file__).resolve().parents[1] / "atlases" / "aal" / "aal.nii.gz"
 SHAPE = (91, 109, 91)
@@ -89,11 +89,9 @@ def decompression(path, repeats):
     return best_time(lambda: sum(1 for _ in open_image(path).stored_volumes()), repeats)
 
 
-def peak_megabytes(path):
-    """Linux only. Unlike getrusage, this does not inherit the parent process's peak."""
+def memory(path):
     with_neurofuse(path, 1)
-    status = Path("/proc/self/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+    return peak_megabytes()
 
 
 def agreement(our_means, peer_means):
@@ -123,9 +121,9 @@ def in_process():
             our_seconds, our_means = ours(with_neurofuse, path, repeats)
             peer_seconds, peer_means = peer(with_nilearn, path, repeats)
             floor, _ = ours(decompression, path, repeats)
-            memory = f", {ours(peak_megabytes, path):.0f} MB" if Path("/proc").exists() else ""
+            megabytes = ours(memory, path)
         notes = agreement(our_means, peer_means)
-        notes += f"; {our_seconds / floor:.2f} times decompression{memory}"
+        notes += f"; {our_seconds / floor:.2f} times decompression, {megabytes:.0f} MB"
         report(f"Regional means, {work}", "nilearn", our_seconds, peer_seconds, notes)
 
 

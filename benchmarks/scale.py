@@ -1,6 +1,6 @@
 """Time, memory and disk of the real command as a study grows: the tables of docs/scale.md.
 
-python -m benchmarks.scale cohort|search|scans PEOPLE FOLDER [--cores N] [--stage STAGE]
+python -m benchmarks.scale cohort|search PEOPLE FOLDER [--cores N] [--stage STAGE]
 """
 
 import argparse
@@ -11,7 +11,6 @@ import numpy as np
 
 from benchmarks.harness import command_cost
 from benchmarks.synthetic import REGIONS, Study
-from neurofuse.demo.canvas import Canvas
 from neurofuse.io.artifacts import write_tsv
 from neurofuse.io.saving import save_image
 
@@ -82,22 +81,8 @@ def search(study, stage):
     study.measure(f"group_lasso-mksvm, stage {stage}", stage)
 
 
-def scans(study, _stage):
-    """Noisy float32 grey-matter maps on the 2 mm MNI grid, under AAL."""
-    canvas, keys = Canvas("LAS", (2, 2, 2)), IMAGES["gm"][0]
-    anatomy = canvas.grid.box(canvas.anatomy(grey=0.55, white=0.05, blur_mm=1.5))
-    margins = np.array([(6, 6), (7, 5), (2, 10)])  # The canvas is cropped to the brain.
-    anatomy, affine = np.pad(anatomy, margins), canvas.grid.affine.copy()
-    affine[:3, 3] -= affine[:3, :3] @ margins[:, 0]
-    for subject in study.subjects:
-        voxels = (anatomy * study.rng.normal(1, 0.08, anatomy.shape)).astype(np.float32)
-        save_image(study.folder / keys["path"].format(subject=subject), voxels, affine)
-    study.configure({"gm": keys})
-    study.measure("features of 2 mm scans", "features")
-
-
 if __name__ == "__main__":
-    benchmarks = {work.__name__: work for work in (cohort, search, scans)}
+    benchmarks = {work.__name__: work for work in (cohort, search)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("benchmark", choices=benchmarks)
     parser.add_argument("people", type=int)

@@ -11,8 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.betweenness import bctpy_betweenness, dynamic_features
-from benchmarks.harness import ROOT, command_cost, peer, report
+from benchmarks.betweenness import (
+    bctpy_betweenness,
+    dynamic_features,
+    resting_signals,
+    with_neurofuse,
+)
+from benchmarks.harness import ROOT, command_cost, ours, peer, report
 from benchmarks.nested_search import agreement, plain_splits, searched_scores, task_of_run
 
 PEOPLE, VOLUMES, TR_S = 200, 140, 2
@@ -47,6 +52,14 @@ def write_scans(study):
         noise = rng.integers(-30, 30, (VOLUMES, brain.sum()), np.int16)
         run[:, brain] = levels[:, coarse.numbers[brain]] + noise
         coarse.save(path_of(study.folder, "net", subject), run, tr=TR_S)
+
+
+def load_kernels():
+    """The first use of each compiles it, once for the installation."""
+    from tests.studies import cross_validate, method_of, simulate
+
+    with_neurofuse(resting_signals(90, 1), weighted=False)
+    cross_validate(method_of("lasso-mksvm"), simulate())
 
 
 def plain_script(folder, subjects, y, splits):
@@ -92,6 +105,7 @@ def main():
         study = Study(Path(folder, "study"), PEOPLE)
         write_scans(study)
         study.configure(MODALITIES, methods=["lasso-mksvm"], validation={"repeats": 1})
+        ours(load_kernels)
         cost = command_cost(["run", study.config, "evaluate", "--cores", 1])
         (task, our_scores), our_auc = task_of_run(study.results), aucs(study.results / "large")
         inputs = study.folder, study.subjects, task.dataset.targets[0], plain_splits(task.splits)

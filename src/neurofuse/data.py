@@ -59,8 +59,9 @@ class Block:
     @property
     def present(self) -> Array:
         """Which rows hold any value."""
-        calls = self.values.dtype == np.int8
-        return np.logical_not((self.values == NO_CALL if calls else np.isnan(self.values)).all(1))
+        if self.values.dtype == np.int8:
+            return self.values.max(axis=1, initial=NO_CALL) > NO_CALL
+        return ~np.isnan(self.values).all(axis=1)
 
     def rows(self, rows: Array) -> "Block":
         by_row = (x if x is None else x[rows] for x in (self.nuisance, self.absent, self.sites))

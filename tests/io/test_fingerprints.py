@@ -1,6 +1,7 @@
 import os
 import shutil
 
+import grimp
 import pytest
 
 from neurofuse.io import fingerprints
@@ -73,3 +74,11 @@ def test_a_folder_is_stamped_through_its_links(tmp_path):
     assert (second := stamp()) != first
     (folder / "lost").symlink_to(tmp_path / "unmounted")
     assert stamp() not in (first, second)
+
+
+def test_fingerprints_follow_every_import_of_code_that_a_job_runs():
+    """`from package import module` would hide a module, and an edit to it would rerun nothing."""
+    graph = grimp.build_graph("neurofuse", cache_dir=None)
+    for module in graph.modules - graph.find_descendants("neurofuse.plan"):
+        imported = graph.find_modules_directly_imported_by(module)
+        assert imported <= set(fingerprints._inspect(module)[1]), module

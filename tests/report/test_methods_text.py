@@ -53,7 +53,7 @@ def planned(folder, config, qc=None, folds=lambda row: row % 3 + 1, basis="folds
     study = survey_study([folder / "study.yaml"], {}, problems := [])
     assert not [problem for problem in problems if problem.startswith("study.yaml")]
     for survey, own in zip(study.cohorts.values(), study.folders, strict=True):
-        told = json.loads(CohortJobs(survey).provenance())["arguments"]
+        told = json.loads(CohortJobs(survey, ledger=None).provenance())["arguments"]
         provenance.run(**told, config=own / "config.yaml", versions=own / "versions.tsv")
         _write_tables(own, survey.settings, qc or {}, folds, basis)
     return own

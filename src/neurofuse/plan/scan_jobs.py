@@ -1,6 +1,5 @@
 """What the jobs that read a cohort's scans are told."""
 
-from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Any
 
@@ -23,16 +22,12 @@ def _bundled_images() -> list[str]:
     return list(map(content_digest, sorted(WORKFLOW.glob("atlases/*/*.nii.gz"))))
 
 
-def scan_paths(survey: Survey) -> Iterator[str]:
-    return (p for scans in survey.scans.values() for own in scans.values() for p in own.values())
-
-
 class ScanJobs:
     """Each public method that returns text describes the job of the stage module of that name."""
 
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: Survey, ledger: Ledger) -> None:
         self.name, self._survey, self._cohort = survey.name, survey, survey.settings
-        self.ledger = Ledger(survey.base, scan_paths(survey))
+        self._ledger = ledger
         self.pool = self._cohort.pool or ()
         self._source = survey.source.model_dump(mode="json")
         self._dumped = self._cohort.model_dump(mode="json")
@@ -155,7 +150,7 @@ class ScanJobs:
         """Each file's path and the name of its content, by modality, id and role."""
         return {
             modality: {
-                id_: {role: (path, self.ledger.name_of(path)) for role, path in roles.items()}
+                id_: {role: (path, self._ledger.name_of(path)) for role, path in roles.items()}
                 for id_, roles in scans.items()
             }
             for modality, scans in self._survey.scans.items()

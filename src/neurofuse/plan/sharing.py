@@ -12,7 +12,7 @@ from neurofuse.features.base import ScanKind
 from neurofuse.features.image import ImageKind
 from neurofuse.stages.parts import Part
 
-# A job takes up to a second to start.
+# In a process of its own, as on a cluster, a job takes up to a second to start.
 _SECONDS_PER_JOB = 5
 _SECONDS_PER_PERMUTING_JOB = 40
 _MOST_JOBS = 64

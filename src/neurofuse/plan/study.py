@@ -1,7 +1,7 @@
 """A study that has been checked and is ready to run."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -34,6 +34,11 @@ class CheckedStudy:
     @property
     def folders(self) -> list[Path]:
         return [self.results / file_name(name) for name in self.cohorts]
+
+    def scan_paths(self) -> Iterator[str]:
+        for survey in self.cohorts.values():
+            for scans in survey.scans.values():
+                yield from (path for roles in scans.values() for path in roles.values())
 
 
 def check_study(

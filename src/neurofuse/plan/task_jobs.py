@@ -10,12 +10,13 @@ from neurofuse.io.fingerprints import content_digest
 from neurofuse.plan.job_text import code_of, job_text
 from neurofuse.plan.scan_jobs import ScanJobs
 from neurofuse.splits import Folds
+from neurofuse.stages.scan_ledger import Ledger
 from neurofuse.transforms import STEPS
 
 
 class TaskJobs(ScanJobs):
-    def __init__(self, survey: Survey) -> None:
-        super().__init__(survey)
+    def __init__(self, survey: Survey, ledger: Ledger) -> None:
+        super().__init__(survey, ledger)
         self.tasks = sorted(self._cohort.tasks)
         self.analyses = {task: self._cohort.analyses(task) for task in self.tasks}
         self.figure_modalities = sorted({modality for modality, _ in survey.figures.values()})

@@ -12,7 +12,6 @@ from neurofuse.io.names import file_name, name_of
 from neurofuse.plan.jobs import CohortJobs
 from neurofuse.plan.messages import LAUNCHER, exit_with, is_relayed, tell
 from neurofuse.plan.report_jobs import index_job
-from neurofuse.plan.scan_jobs import scan_paths
 from neurofuse.plan.stages import stages_reached
 from neurofuse.plan.study import CheckedStudy, check_study
 from neurofuse.process import exit_when, exit_without_collecting
@@ -24,11 +23,8 @@ Names = Mapping[str, str]
 class Plan:
     def __init__(self, study: CheckedStudy, config: Path, on_node: bool = False) -> None:
         self.study, self.config = study, config
-        self._cohorts = {name: CohortJobs(survey) for name, survey in study.cohorts.items()}
-        paths = (path for survey in study.cohorts.values() for path in scan_paths(survey))
-        self.ledger = Ledger(study.base, paths, as_saved=on_node, tell=tell)
-        for jobs in self._cohorts.values():
-            jobs.ledger = self.ledger
+        self.ledger = Ledger(study.base, study.scan_paths(), as_saved=on_node, tell=tell)
+        self._cohorts = {name: CohortJobs(own, self.ledger) for name, own in study.cohorts.items()}
 
     def job(self, stage: str) -> Callable[[Any], str]:
         """A rule's params: the text for its job."""

@@ -13,9 +13,9 @@ from typing import Any
 import yaml
 from jinja2 import Environment, FunctionLoader, StrictUndefined
 
+import neurofuse.report.methods.phrases as phrases
 from neurofuse.classification import CLASSIFIERS
 from neurofuse.data import ABSENCE, COVARIATES
-from neurofuse.report.methods import phrases
 from neurofuse.report.methods.facts import Cohort
 from neurofuse.report.methods.plugins import described
 from neurofuse.report.methods.references import Bibliography
