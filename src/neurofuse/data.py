@@ -61,7 +61,7 @@ class Block:
         """Which rows hold any value."""
         if self.values.dtype == np.int8:
             return self.values.max(axis=1, initial=NO_CALL) > NO_CALL
-        return ~np.isnan(self.values).all(axis=1)
+        return np.logical_not(np.isnan(self.values).all(axis=1))
 
     def rows(self, rows: Array) -> "Block":
         by_row = (x if x is None else x[rows] for x in (self.nuisance, self.absent, self.sites))
