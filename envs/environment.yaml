@@ -22,6 +22,7 @@ dependencies:
       - pandas==3.1.2
       - picsl_greedy==1.4.0.3
       - pillow
+      - psutil==7.2.2
       - pydantic==2.14.4
       - pydantic-core
       - PyYAML==6.0.5
