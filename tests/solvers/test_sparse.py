@@ -109,6 +109,23 @@ def test_a_lasso_that_keeps_hundreds_of_columns(repeated):
     assert np.count_nonzero(fit.weights) > NARROW
 
 
+@given(width=st.sampled_from([20, 600]), sigma=st.sampled_from([0, 0.01]), seed=st.integers(0, 999))
+def test_copies_share_the_weight_that_one_would_get_alone(width, sigma, seed):
+    [x], y = sample(60, [width], seed)
+    rng = np.random.default_rng(seed)
+    source = rng.permutation(np.append(np.arange(width), rng.integers(width // 2, size=width // 2)))
+    signs, rounding = rng.choice([-1, 1], len(source)), rng.normal(1, 1e-15, (60, len(source)))
+
+    def weights(design):
+        problem = SparseProblem([design], y, by_region([design.shape[1]]), [class_laplacian(y)])
+        return problem.solve_path([0.1 * problem.lambda_max], sigma, tol=1e-10)[0].weights
+
+    expected = signs * (weights(x) / np.bincount(source))[source]
+    found = weights(x[:, source] * signs * rounding)
+    assert_allclose(found, expected, atol=1e-7)
+    assert found.any() and ((found != 0) == (expected != 0)).all()
+
+
 def test_unequal_sets_match_cvxpy():
     designs, y = sample(40, [12, 8, 3, 6])
     regions, markers, genes = [*range(12), *range(7, -1, -1)], [12, 13, 14], [15] * 4 + [16] * 2

@@ -9,12 +9,14 @@ problems, and Newton steps take over when it is slow.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from neurofuse.data import Array
 from neurofuse.solvers.compiled import finite_input
+from neurofuse.solvers.copies import Copies
 from neurofuse.solvers.descent import ROUNDING, Layout, descend
 from neurofuse.solvers.newton import lasso_step, newton_step
 
@@ -71,6 +73,10 @@ class SparseProblem:
         self._penalty = finite_input(groups.penalty, "penalty", (len(groups.penalty),))
         if self._index.shape != (sum(widths),) or not (self._penalty > 0).all():
             raise ValueError("each column needs a group, and each group a positive penalty")
+        alone = np.where(
+            np.bincount(self._index)[self._index] == 1, self._penalty[self._index], np.nan
+        )
+        self._copies = list(map(Copies, designs, self._by_design(alone)))
         self._target = np.concatenate([design.target for design in self._designs])
         self._pull_at_zero = self._norms(self._target) / self._penalty
         self.lambda_max = float(self._pull_at_zero.max(initial=0.0))
@@ -125,7 +131,10 @@ class SparseProblem:
                     break
             else:
                 converged = False
-            fits[position] = SparseFit(weights.copy(), at_zero + np.concatenate(traces), converged)
+            shared = weights.copy()
+            for copies, own in zip(self._copies, self._by_design(shared), strict=True):
+                copies.share(own)
+            fits[position] = SparseFit(shared, at_zero + np.concatenate(traces), converged)
         return [fits[position] for position in range(len(lambdas))]
 
     def share_graph(self, graph: Array) -> None:
@@ -136,8 +145,11 @@ class SparseProblem:
 
     def scores(self, weights: Array) -> Array:
         """Each design's p, as a column."""
-        parts = zip(self._designs, np.split(weights, self._offsets[1:-1]), strict=True)
+        parts = zip(self._designs, self._by_design(weights), strict=True)
         return np.column_stack([design.scores(part) for design, part in parts])
+
+    def _by_design(self, values: Array) -> list[Array]:
+        return [values[start:stop] for start, stop in pairwise(self._offsets)]
 
     def _norms(self, values: Array) -> Array:
         return np.sqrt(np.bincount(self._index, values * values, len(self._penalty)))
@@ -148,7 +160,7 @@ class SparseProblem:
             return np.zeros(len(self._working))
         if not weights.any():
             return np.where(self._working, 0.0, self._pull_at_zero)
-        parts = zip(self._designs, np.split(weights, self._offsets[1:-1]), sigmas, strict=True)
+        parts = zip(self._designs, self._by_design(weights), sigmas, strict=True)
         gradient = np.concatenate([design.gradient(part, sigma) for design, part, sigma in parts])
         return np.where(self._working, 0.0, self._norms(gradient) / self._penalty)
 
