@@ -6,6 +6,7 @@ import psutil
 import pytest
 from snakemake.benchmark import BenchmarkRecord
 from snakemake.exceptions import SpawnedJobError
+from snakemake.shell import shell
 
 from neurofuse.plan.interpreter import PYTHON
 from neurofuse.plan.workers import warm_workers
@@ -19,6 +20,13 @@ if text == "hoard":
     sys.hoard = b"x" * 600_000_000
 while text == "work" and time.process_time() < 1:
     pass
+if text == "warn":
+    import contextlib, numpy
+    with open(sys.argv[1], "w") as log, contextlib.redirect_stderr(log):
+        import nibabel
+        numpy.mean([])
+        nibabel.imageglobals.logger.warning("odd header")
+    text = open(sys.argv[1]).read()
 seen = {"pid": os.getpid(), "text": text, "threads": os.environ["OPENBLAS_NUM_THREADS"]}
 with open(sys.argv[1], "w") as file:
     json.dump(seen, file)
@@ -74,6 +82,16 @@ def test_a_process_that_fails_dies_or_grows_gets_no_further_job(job):
         assert len({failed, grown, killed.pid, job(workflow)["pid"]}) == 4
 
 
-def test_conda_and_a_cap_on_memory_leave_jobs_to_the_shell(job):
+def test_every_job_logs_its_own_warnings(job):
+    with warm_workers(workflow := workflow_of()):
+        first, second = job(workflow, "warn"), job(workflow, "warn")
+    assert first == second
+    assert "Mean of empty slice" in second["text"] and "odd header" in second["text"]
+
+
+def test_conda_a_cap_on_memory_and_a_shell_prefix_leave_jobs_to_the_shell(job, monkeypatch):
     with warm_workers(plain := workflow_of()), warm_workers(capped := workflow_of(mem_mb=1)):
         assert job(plain, conda_env="env") == job(capped) == "in a shell"
+    monkeypatch.setattr(shell, "_process_prefix", "module load python; ")
+    with warm_workers(prefixed := workflow_of()):
+        assert job(prefixed) == "in a shell"

@@ -19,6 +19,7 @@ from typing import Any
 import psutil
 from snakemake.benchmark import benchmarked
 from snakemake.exceptions import SpawnedJobError
+from snakemake.shell import shell
 from snakemake.utils import format as formatted
 
 from neurofuse.plan.interpreter import PYTHON
@@ -34,7 +35,8 @@ _MOST_BYTES_KEPT = 500e6
 def warm_workers(workflow: Any) -> Iterator[None]:
     idle: dict[object, list[_Worker]] = defaultdict(list)
     # A cap on memory counts running jobs alone, so under one nothing may wait in memory.
-    if "mem_mb" not in workflow.resource_settings.resources:
+    is_capped = "mem_mb" in workflow.resource_settings.resources
+    if not (is_capped or shell._process_prefix or shell._process_suffix):
         for rule in workflow.rules:
             if (rule.shellcmd or "").startswith(_OURS) and rule.shellcmd.endswith(_INPUT):
                 rule.run_func = _starter(rule.shellcmd, rule.run_func, idle)

@@ -5,9 +5,12 @@ A job that fails ends the process, as it would end a process of its own.
 
 import io
 import json
+import logging
 import runpy
 import socket
 import sys
+import warnings
+from contextlib import suppress
 
 
 def serve(descriptor: int) -> None:
@@ -18,8 +21,19 @@ def serve(descriptor: int) -> None:
             sys.argv, text = json.loads(line)
             sys.stdin = io.StringIO(text)
             runpy.run_path(sys.argv[0], run_name="__main__")
+            _free_the_next_log()
             channel.sendall(b"\n")
 
 
+def _free_the_next_log() -> None:
+    """A warning is shown once, and a library's logger keeps the stream that it first saw."""
+    warnings.simplefilter("default", append=True)
+    for logger in map(logging.getLogger, list(logging.root.manager.loggerDict)):
+        for handler in list(logger.handlers):
+            if isinstance(handler, logging.StreamHandler) and handler.stream.closed:
+                logger.removeHandler(handler)
+
+
 if __name__ == "__main__":
-    serve(int(sys.argv[1]))
+    with suppress(KeyboardInterrupt):  # The run has been told too.
+        serve(int(sys.argv[1]))
