@@ -75,10 +75,10 @@ def task_of_run(results):
 
 
 def agreement(our_scores, peer_scores):
-    """Both solve each SVM to a tolerance, so a near tie between grid points may go either way."""
-    differences = np.abs(our_scores - np.concatenate(peer_scores))
-    assert np.mean(differences < 0.01) >= 0.9, differences
-    return f"{np.mean(differences < 0.01):.0%} of scores within 0.01"
+    """Both solve each SVM to a tolerance of 0.001, which the scores inherit several times over."""
+    difference = np.abs(our_scores - np.concatenate(peer_scores)).max()
+    assert difference < 0.01, difference
+    return f"scores within {difference:.3f}"
 
 
 def with_neurofuse(people, folds):

@@ -112,6 +112,7 @@ def main():
         seconds, features, scores, auc = peer(plain_script, *inputs)
     for modality, values in zip(MODALITIES, features, strict=True):
         np.testing.assert_allclose(task.dataset.blocks[modality].values, values, rtol=1e-3)
+    np.testing.assert_allclose(our_auc["lasso-mksvm"], auc, atol=0.005)
     notes = f"{agreement(our_scores, scores)}; AUC {our_auc['lasso-mksvm']:.3f} and {auc:.3f}"
     work = f"Whole study, {PEOPLE} people"
     report(work, "nilearn, bctpy, scikit-learn", cost.seconds, seconds, notes)

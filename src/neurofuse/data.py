@@ -31,7 +31,7 @@ class Extraction:
     """What one scan gave. It never depends on a label."""
 
     values: Array
-    """One value per atlas region, NaN where the region is not covered."""
+    """One for each atlas region, or else for each of `features`. NaN is missing."""
     unit: str
     quality: Quality = field(default_factory=dict)
     flags: tuple[str, ...] = ()

@@ -41,6 +41,13 @@ RUNS = [f"sub-01/func/sub-01_task-rest_run-{n}_bold.nii" for n in ("02", "10")]
 BOLD = {"kind": "bold", "layout": "bids"}
 
 
+def test_a_json_file_is_a_sidecar_unless_the_pattern_asks_for_one(tmp_path):
+    touch(tmp_path, "sub-01.json", "sub-01.tsv")
+    for ending, expected in ("*", "sub-01.tsv"), ("json", "sub-01.json"):
+        modality = {"kind": "regions", "path": "{subject}." + ending}
+        assert found(tmp_path, modality) == {"sub-01": expected}
+
+
 @pytest.mark.parametrize("case", FOLDERS)
 def test_each_layout_finds_the_right_file_among_its_neighbours(tmp_path, case):
     layout, kind = case.split()

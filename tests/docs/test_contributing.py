@@ -25,7 +25,8 @@ def extended(tmp_path, monkeypatch):
     for code, line in zip(modules, re.findall(r"Add `(.*?)` to", page), strict=True):
         (module := checkout / named_file(code)).write_text(code.text)
         registry = module.with_name("__init__.py")
-        registry.write_text(registry.read_text().removesuffix(")\n") + f"    {line}\n)\n")
+        others = re.sub(rf"    {line.partition('=')[0]}=.*\n", "", registry.read_text())
+        registry.write_text(others.removesuffix(")\n") + f"    {line}\n)\n")
     monkeypatch.setenv("PYTHONPATH", str(checkout / "src"))
 
 

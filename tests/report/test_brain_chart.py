@@ -17,13 +17,13 @@ AXES = {
 }
 
 
-def drawn(folder, directions):
+def drawn(folder, directions, regions=REGIONS):
     affine = nib.affines.from_matvec(directions, directions @ [-30, -30, -30])
     mm = nib.affines.apply_affine(affine, np.moveaxis(np.indices((61, 61, 61)), 0, -1))
-    balls = [np.linalg.norm(mm - centre, axis=-1) < 9 for centre, _ in REGIONS]
+    balls = [np.linalg.norm(mm - centre, axis=-1) < 9 for centre, _ in regions]
     ranks = np.select(balls, [1, 2, 3, 4]).astype(np.float32)
     save_image(folder / "gm" / "AD_rank.nii.gz", ranks, affine)
-    top = [{"class": "AD", "modality": "gm", "effect": effect} for _, effect in REGIONS[:3]]
+    top = [{"class": "AD", "modality": "gm", "effect": effect} for _, effect in regions[:3]]
     brain_chart("ad", folder, top, "CN").draw(figure := Figure())
     return figure.axes[0]
 
@@ -32,6 +32,12 @@ def centre_of(image, effect):
     rows, columns = np.nonzero(image.get_array().filled(0) == effect)
     left, _, bottom, _ = image.get_extent()
     return left + 2 * columns.mean() + 1, bottom + 2 * rows.mean() + 1
+
+
+def test_a_region_that_touches_the_midline_shows_on_its_own_side_alone(tmp_path):
+    medial = [((6, 40, 20), -1.0), ((-6, -60, 50), 2.0), ((-20, 0, 0), 2.0), REGIONS[-1]]
+    left, _, right, _ = drawn(tmp_path, AXES["RAS"], medial).images
+    assert [set(side.get_array().compressed()) for side in (left, right)] == [{2}, {-1}]
 
 
 @pytest.mark.parametrize("name", AXES)

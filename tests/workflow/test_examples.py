@@ -48,7 +48,7 @@ def test_the_demo_finds_its_planted_regions_and_gains_from_fusion(tmp_path):
 def test_examples_on_real_data(tmp_path, real_data, example, cohort, people, least_auc):
     (tmp_path / cohort).symlink_to(real_data / cohort)
     config = shutil.copy(WORKFLOW / "config" / "examples" / f"{example}.yaml", tmp_path)
-    assert f"\n{people} of " in neurofuse("run", config)
+    assert f"Included: {people} of " in neurofuse("run", config)
     figures = aucs(tmp_path / "results" / cohort)
     figures = {method: auc for method, auc in figures.items() if "@" not in method}
     assert figures["none-mksvm"] >= least_auc

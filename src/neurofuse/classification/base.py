@@ -52,6 +52,7 @@ class Classifier(Grid):
 
     @property
     def is_linear(self) -> bool:
+        """If so, each Fit has `coefficients`."""
         return False
 
     def row_weights(self, y: Array) -> Array:
@@ -73,8 +74,8 @@ class Classifier(Grid):
         """A score per row, positive for the positive class. No row's depends on another's."""
 
     def holds_rows(self, fit: Fit) -> bool:
-        """Whether the fit keeps the features of some training rows."""
-        return False
+        """Whether the fit keeps the features of some training rows. The model card says so."""
+        return True
 
     def score_grid(self, examples: Examples, points: Sequence[Point], x: Matrices) -> Array:
         """A row of scores per point. Override it to share work between points."""

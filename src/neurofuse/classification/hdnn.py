@@ -47,6 +47,9 @@ class Hdnn(Classifier):
         parameters, stopped = train(learning, watched, schedule, examples.seed)
         return Fit({"layout": layout, "parameters": parameters}, converged=stopped)
 
+    def holds_rows(self, fit: Fit) -> bool:
+        return False
+
     def score(self, fit: Fit, x: Matrices) -> Array:
         from neurofuse.classification.hdnn_network import log_odds
 

@@ -31,9 +31,6 @@ class NearestNeighbours(Classifier):
     def score(self, fit: Fit, x: Matrices) -> Array:
         return _votes(fit.state, concatenated(x), [fit.state["k"]])[0]
 
-    def holds_rows(self, fit: Fit) -> bool:
-        return True
-
     def score_grid(self, examples: Examples, points: Sequence[Point], x: Matrices) -> Array:
         state = self.fit(examples, points[0]).state
         return _votes(state, concatenated(x), [point["k"] for point in points])

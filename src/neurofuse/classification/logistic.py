@@ -27,6 +27,9 @@ class Logistic(Classifier):
     def fit(self, examples: Examples, point: Point) -> Fit:
         return self._path(examples, [point])[0]
 
+    def holds_rows(self, fit: Fit) -> bool:
+        return False
+
     def score(self, fit: Fit, x: Matrices) -> Array:
         return concatenated(x) @ fit.state["slopes"] + fit.state["intercept"]
 

@@ -29,6 +29,9 @@ class RandomForest(Classifier):
         forest = grow_forest(x, y, self.trees, per_split, examples.seed, self.row_weights(y))
         return Fit(forest._asdict())
 
+    def holds_rows(self, fit: Fit) -> bool:
+        return False
+
     def score(self, fit: Fit, x: Matrices) -> Array:
         from neurofuse.solvers.forest import Forest, positive_share
 

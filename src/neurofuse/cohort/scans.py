@@ -35,7 +35,7 @@ def matching_files(
     """By id, all that the kind's path and entities allow."""
     values = _values(kind, people)
     return {
-        p.id: [x for x in _scans_among(pattern.matches(own, folders)) if _fits(x, kind, p, own)]
+        p.id: [x for x in _scans(pattern, own, folders) if _fits(x, kind, p, own)]
         for p in people.included
         if (own := values.get(p.id)) is not None
     }
@@ -108,8 +108,11 @@ def _id_fields(subject: str) -> dict[str, str]:
     return {"subject": subject, "sub": f"sub-{re.sub('[^0-9A-Za-z+]', '', label)}"}
 
 
-def _scans_among(paths: Sequence[str]) -> list[str]:
+def _scans(pattern: Pattern, values: Values, folders: Folders) -> list[str]:
     """A wildcard also catches sidecars, and both halves of a pair."""
+    paths = pattern.matches(values, folders)
+    if pattern.text.endswith(".json"):
+        return paths
     return [
         path
         for path in paths
@@ -246,7 +249,7 @@ def _partner(scan: str, pattern: Pattern, values: Values, folders: Folders) -> s
     own = entities_of(scan)
     fitting = [
         path
-        for path in _scans_among(pattern.matches(values, folders))
+        for path in _scans(pattern, values, folders)
         if all(own.get(k) == v for k, v in entities_of(path).items() if k != "desc")
     ]
     if len(fitting) > 1:

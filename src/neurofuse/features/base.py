@@ -76,6 +76,7 @@ class ScanKind(Kind):
     finding_keys: ClassVar[frozenset[str]] = frozenset({"entities", "several", "within_days"})
     """With `patterns`, the fields that only find files, so that a scan is never extracted twice."""
     uses_atlas: ClassVar[bool] = True
+    """Whether its values are the atlas's regions. If not, each Extraction names its `features`."""
 
     atlas: AtlasChoice | None = None
     """An atlas of its own. By default, the cohort's."""

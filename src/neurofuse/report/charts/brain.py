@@ -23,6 +23,8 @@ _OUTLINE = WORKFLOW / "atlases" / "outline" / "outline.json"
 _VOXEL_MM = 2
 # Along MNI's x, y and z, the centres of voxels that cover the outline.
 _CENTRES = [np.arange(*mm, _VOXEL_MM) for mm in ((-78, 79), (-112, 81), (-74, 89))]
+# Medial regions stray nearly this far over the midline, and would show in the other side's view.
+_MIDLINE_MM = 4
 
 
 class _View(NamedTuple):
@@ -62,8 +64,9 @@ def brain_chart(task: str, maps: Path, top: Sequence[Record], against: str) -> C
                 Affine2D().scale(view.hemisphere or 1, 1).translate(*view.origin) + axes.transData
             )
             across, up = (mm for axis, mm in enumerate(_CENTRES) if axis != view.through)
+            seen = view.hemisphere * _CENTRES[0] >= _MIDLINE_MM * abs(view.hemisphere)
             image = axes.imshow(
-                _strongest(volume[view.hemisphere * _CENTRES[0] >= 0], view.through).T,
+                _strongest(volume[seen], view.through).T,
                 DIVERGING,
                 scale,
                 aspect="equal",
