@@ -45,12 +45,18 @@ def test_kernels_run_with_nowhere_to_keep_their_code(tmp_path):
 FIT = """
 import numpy as np
 from neurofuse.solvers.descent import Layout, descend
+from neurofuse.solvers.svm import fit_svm, score_kernel_mixes
 
 x = np.random.default_rng(0).normal(size=(80, 91))
 x, y, columns = x[:, 1:], x[:, 0], np.arange(90)
 layout = Layout(np.arange(91), np.ones(90), 0 * columns, columns, x.T @ y, np.array([90]))
 trace, _ = descend(x.T @ x, layout, 2.0, weights := np.zeros(90), 1e-9, 50)
 print(trace.tolist(), weights.tolist())
+
+kernel, signs, costs = x[:, :9] @ x[:, :9].T, np.sign(y), np.array([0.1, 10.0])
+scores = score_kernel_mixes(kernel[None], kernel[None], signs, signs**2, np.ones((2, 1)), costs)
+print(scores.tolist())
+print(fit_svm(kernel, signs, 10 * signs**2).dual.tolist())
 """
 
 

@@ -13,9 +13,6 @@ from numpy.typing import ArrayLike, DTypeLike
 from neurofuse.data import Array
 from neurofuse.io.fingerprints import code_digest, digest
 
-# It only compares, so it has no digits to lose, and inlining it halves the SVM's speed.
-_KEPT_APART = frozenset({"_extremes"})
-
 
 class _FilePerKey(IndexDataCacheFile):
     """Names each file by its processor, argument types and source.
@@ -63,8 +60,14 @@ def compiled(function: Callable[..., Any]) -> Any:
     Unless kernels are inlined into their callers, the process that compiles them calls other copies
     than those that load them from the cache, and the two differ in the last digits.
     """
-    inline, liberties = function.__name__ not in _KEPT_APART, {"reassoc", "contract", "nsz"}
-    return cached_njit(error_model="numpy", fastmath=liberties, forceinline=inline)(function)
+    liberties = {"reassoc", "contract", "nsz"}
+    return cached_njit(error_model="numpy", fastmath=liberties, forceinline=True)(function)
+
+
+def compiled_exactly(function: Callable[..., Any]) -> Any:
+    """Arithmetic stays as written, so all copies agree without inlining, which can halve speed."""
+    # An option that is left out would be inherited from the caller.
+    return cached_njit(error_model="numpy", fastmath=False, forceinline=False)(function)
 
 
 def kernel_input(values: ArrayLike, dtype: DTypeLike = np.float64) -> Array:

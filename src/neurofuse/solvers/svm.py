@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neurofuse.data import Array
-from neurofuse.solvers.compiled import compiled, finite_input, sign_input
+from neurofuse.solvers.compiled import compiled, compiled_exactly, finite_input, sign_input
 
 MAX_ROUNDS = 200
 MAX_BASIS = 400
@@ -176,7 +176,7 @@ def _intercept(low: Array, high: Array, dual: Array, residual: Array) -> float:
     return (floor + ceiling) / 2
 
 
-@compiled
+@compiled_exactly
 def _solve(
     kernel: Array, low: Array, high: Array, dual: Array, residual: Array, tol: float
 ) -> bool:
@@ -189,14 +189,14 @@ def _solve(
     return False
 
 
-@compiled
+@compiled_exactly
 def _tagged(value: float, row: int, row_mask: int) -> int:
     """An integer that sorts as `value` does and ends in `row`, so that argmax vectorises."""
     bits = np.float64(value).view(np.int64)
     return int((bits ^ ((bits >> 63) & (2**63 - 1))) & ~row_mask | row)
 
 
-@compiled
+@compiled_exactly
 def _row_mask(n: int) -> int:
     mask = 1
     while mask < n:
@@ -204,7 +204,7 @@ def _row_mask(n: int) -> int:
     return mask
 
 
-@compiled
+@compiled_exactly
 def _extremes(low: Array, high: Array, dual: Array, residual: Array) -> tuple[int, int]:
     """The rows that most want to rise and to fall, among those that can."""
     mask = _row_mask(len(dual))
@@ -216,7 +216,7 @@ def _extremes(low: Array, high: Array, dual: Array, residual: Array) -> tuple[in
     return rising & mask, falling & mask
 
 
-@compiled
+@compiled_exactly
 def _pair_steps(
     kernel: Array, low: Array, high: Array, dual: Array, residual: Array, tol: float, steps: int
 ) -> bool:
@@ -246,7 +246,7 @@ def _pair_steps(
     return False
 
 
-@compiled
+@compiled_exactly
 def _pivot_steps(
     kernel: Array, low: Array, high: Array, dual: Array, residual: Array, tol: float
 ) -> None:
@@ -324,7 +324,7 @@ def _pivot_steps(
         moving = -1
 
 
-@compiled
+@compiled_exactly
 def _join_basis(inverse: Array, solved: Array, last: int, curvature: float) -> None:
     solved[last] = -1.0
     for a in range(last + 1):
@@ -332,7 +332,7 @@ def _join_basis(inverse: Array, solved: Array, last: int, curvature: float) -> N
     _add_outer(inverse, solved, last + 1, 1 / curvature)
 
 
-@compiled
+@compiled_exactly
 def _leave_basis(inverse: Array, scratch: Array, last: int, place: int) -> None:
     """Eliminate `place`, and move the last row and column there."""
     for a in range(last + 1):
@@ -344,7 +344,7 @@ def _leave_basis(inverse: Array, scratch: Array, last: int, place: int) -> None:
         inverse[a, place] = inverse[a, last]
 
 
-@compiled
+@compiled_exactly
 def _add_outer(matrix: Array, vector: Array, size: int, scale: float) -> None:
     for a in range(size):
         factor = scale * vector[a]
