@@ -31,3 +31,4 @@ dependencies:
       - scipy==1.17.1
       - simpleitk==2.6.0
       - typer==0.35.0
+      - xxhash==4.1.0

@@ -11,6 +11,8 @@ from importlib.metadata import version
 from pathlib import Path
 from stat import S_ISDIR
 
+from xxhash import xxh3_128
+
 from neurofuse.io.folders import files_under
 from neurofuse.paths import PACKAGE
 
@@ -81,7 +83,7 @@ def checksum(path: Path) -> str:
     if path.is_dir():
         return digest([[file.name, checksum(file)] for file in files_under(path)])
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+        return hashlib.file_digest(file, xxh3_128).hexdigest()
 
 
 def size_of(path: Path) -> int:
