@@ -21,7 +21,9 @@ if text == "hoard":
 while text == "work" and time.process_time() < 1:
     pass
 if text == "warn":
-    import contextlib, numpy
+    import contextlib, logging, numpy
+    # As one of PyTorch's handlers, this has no stream yet.
+    logging.getLogger("lazy").addHandler(logging.FileHandler(sys.argv[1], delay=True))
     with open(sys.argv[1], "w") as log, contextlib.redirect_stderr(log):
         import nibabel
         numpy.mean([])

@@ -9,7 +9,7 @@ from neurofuse.demo import RECIPES
 from neurofuse.demo.modalities import PLANTED
 from neurofuse.io.artifacts import grouped, read_records
 from neurofuse.paths import WORKFLOW
-from tests.folders import aucs, edit_config, neurofuse
+from tests.folders import aucs, edit_config, neurofuse, write_study
 
 TASKS = {
     "hao2020": ["ad_vs_cn"],
@@ -81,3 +81,12 @@ def test_each_recipe_runs_on_its_synthetic_cohort(tmp_path, recipe):
     figures = grouped(read_records(results / "metrics.tsv", ["value"]), "task", "metric")
     assert all(row["value"] > 0.7 for row in figures[first_task, "auc"] if "@" not in row["method"])
     assert read_records(results / "optimistic.tsv")
+
+
+@pytest.mark.slow
+def test_pytorch_shares_a_process_with_the_other_libraries(tmp_path):
+    pytest.importorskip("torch")
+    config = write_study(tmp_path)
+    edit_config(config, {"methods": ["lasso-hdnn", "none-svm"], "grids.hdnn.epochs": 2})
+    neurofuse("run", config, "--cores", 1)
+    assert {"lasso-hdnn", "none-svm"} <= aucs(tmp_path / "results" / "clinic").keys()

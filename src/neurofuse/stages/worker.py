@@ -30,7 +30,7 @@ def _free_the_next_log() -> None:
     warnings.simplefilter("default", append=True)
     for logger in map(logging.getLogger, list(logging.root.manager.loggerDict)):
         for handler in list(logger.handlers):
-            if isinstance(handler, logging.StreamHandler) and handler.stream.closed:
+            if getattr(getattr(handler, "stream", None), "closed", False):
                 logger.removeHandler(handler)
 
 
