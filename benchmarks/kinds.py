@@ -237,7 +237,7 @@ def cells(size, arguments, folder):
 def measure(case, folder):
     if case == "demo":
         usual = cells("100 people", ["demo", folder / case, "--no-run"], folder)
-        print(f"| `demo --no-run` | {usual} | | | |")
+        print(f"| `demo`, without running it | {usual} | | | |")
         return
     studies = [Inputs(folder / f"{case}-{times}", times) for times in (1, 10)]
     sizes = [getattr(study, case)() for study in studies]
