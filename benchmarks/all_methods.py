@@ -12,9 +12,9 @@ from pathlib import Path
 import yaml
 
 from neurofuse.classification import CLASSIFIERS
-from neurofuse.io.artifacts import read_records
 from neurofuse.paths import WORKFLOW
 from neurofuse.selection import SELECTORS
+from tests.folders import aucs
 
 METHODS = [f"none-{name}" for name in CLASSIFIERS]
 METHODS += [f"{name}-mksvm" for name in SELECTORS if name != "none"]
@@ -22,7 +22,7 @@ METHODS += [f"{name}-mksvm" for name in SELECTORS if name != "none"]
 VALIDATION = {"folds": 5, "repeats": 1, "inner_folds": 3}
 
 
-def aucs(example, cohort):
+def aucs_of(example, cohort):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, cohort).symlink_to(Path(os.environ["NEUROFUSE_TEST_DATA"], cohort).resolve())
         config = yaml.safe_load((WORKFLOW / "config" / "examples" / f"{example}.yaml").read_text())
@@ -30,20 +30,13 @@ def aucs(example, cohort):
         Path(folder, "study.yaml").write_text(yaml.safe_dump(config))
         command = [Path(sys.executable).with_name("neurofuse"), "run", "study.yaml", "evaluate"]
         subprocess.run(command, cwd=folder, check=True, stdout=sys.stderr)
-        rows = read_records(
-            Path(folder, "results", cohort, "metrics.tsv"), ["value", "ci_low", "ci_high"]
-        )
-    return [
-        "{value:.3f} ({ci_low:.2f} to {ci_high:.2f})".format_map(r)
-        for r in rows
-        if r["metric"] == "auc"
-    ]
+        return aucs(Path(folder, "results", cohort))
 
 
 def main():
-    columns = aucs("csf", "csf"), aucs("abide_freesurfer", "abide")
-    for method, *figures in zip(METHODS, *columns, strict=True):
-        print(f"| `{method}` | {' | '.join(figures)} |")
+    columns = aucs_of("csf", "csf"), aucs_of("abide_freesurfer", "abide")
+    for method in METHODS:
+        print(f"| `{method}` | {' | '.join(f'{own[method]:.3f}' for own in columns)} |")
 
 
 if __name__ == "__main__":
