@@ -7,3 +7,4 @@ _CHECKOUT = PACKAGE.parents[1]
 
 # The folder of the Snakefile, atlases/ and config/: a checkout, or the copy that a wheel carries.
 WORKFLOW = _CHECKOUT if PACKAGE.parent.name == "src" else PACKAGE / "workflow"
+BRAIN_OUTLINE = WORKFLOW / "atlases" / "outline" / "outline.json"

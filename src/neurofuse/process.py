@@ -6,8 +6,10 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from functools import cache
 
 
+@cache
 def exit_without_collecting() -> None:
     """Python's last search for garbage takes a third of a second once Snakemake is loaded."""
     atexit.register(gc.freeze)

@@ -141,8 +141,8 @@ def load_atlas(choice: str | AtlasFiles, base: Path) -> Atlas:
         raise UserError(f"there is no {transform}. Check the path.")
     if choice.name:
         return bundled_atlas(choice.name, transform)
-    image, labels, *_ = atlas_paths(choice, base)
-    contents = tuple(map(content_digest, atlas_paths(choice, base)))
+    image, labels, *_ = paths = atlas_paths(choice, base)
+    contents = tuple(map(content_digest, paths))
     return _users_atlas(image, labels, choice.space, transform, contents)
 
 

@@ -139,7 +139,7 @@ class Analysis:
 
     @property
     def is_whole(self) -> bool:
-        return self.name == self.entry.title
+        return is_whole(self.name)
 
     @property
     def surfaces(self) -> tuple[tuple[str, ...], ...]:

@@ -5,7 +5,7 @@ from functools import cache
 from neurofuse.atlas import atlas_paths
 from neurofuse.features.base import ScanKind
 from neurofuse.io.fingerprints import content_digest
-from neurofuse.paths import PACKAGE, WORKFLOW
+from neurofuse.paths import BRAIN_OUTLINE, PACKAGE
 from neurofuse.plan.job_text import code_of, job_text
 from neurofuse.plan.task_jobs import TaskJobs
 
@@ -14,7 +14,7 @@ from neurofuse.plan.task_jobs import TaskJobs
 def _templates() -> list[str]:
     folders = PACKAGE / "report" / "templates", PACKAGE / "report" / "methods" / "wording"
     paths = [path for folder in folders for path in sorted(folder.rglob("*"))]
-    return list(map(content_digest, [*paths, WORKFLOW / "atlases" / "outline" / "outline.json"]))
+    return list(map(content_digest, [*paths, BRAIN_OUTLINE]))
 
 
 def index_job(cohorts: list[str]) -> str:

@@ -21,8 +21,7 @@ def run(
         if modality not in atlases:
             continue
         atlas, by_name = load_atlas(atlases[modality], base), grouped(own, "feature")
-        numbers, grid = atlas.regions.numbers, atlas.regions.grid
-        inside = np.flatnonzero(numbers)
+        numbers, grid, inside = atlas.regions.numbers, atlas.regions.grid, atlas.regions.voxels
         regions, voxels = numbers[inside].astype(int) - 1, np.zeros(len(numbers), np.float32)
         for figure in _FIGURES:
             values = np.array([by_name[n][0][figure] for n in atlas.names], np.float32)

@@ -15,11 +15,10 @@ from matplotlib.transforms import Affine2D, Transform
 from neurofuse.data import Array
 from neurofuse.io.artifacts import Record, read_json
 from neurofuse.io.names import map_name
-from neurofuse.paths import WORKFLOW
+from neurofuse.paths import BRAIN_OUTLINE
 from neurofuse.report.charts.style import DIVERGING, TWO_COLUMNS_MM, Chart, column
 from neurofuse.report.wording import class_title
 
-_OUTLINE = WORKFLOW / "atlases" / "outline" / "outline.json"
 _VOXEL_MM = 2
 # Along MNI's x, y and z, the centres of voxels that cover the outline.
 _CENTRES = [np.arange(*mm, _VOXEL_MM) for mm in ((-78, 79), (-112, 81), (-74, 89))]
@@ -56,7 +55,7 @@ def brain_chart(task: str, maps: Path, top: Sequence[Record], against: str) -> C
     def draw(figure: Figure) -> None:
         axes = figure.add_axes((0, 0, 0.89, 1), xlim=(-4, 680), ylim=(-98, 98))
         axes.set_axis_off()
-        volume, outlines = _painted(ranks, effects), read_json(_OUTLINE)
+        volume, outlines = _painted(ranks, effects), read_json(BRAIN_OUTLINE)
         scale = Normalize(-reach, reach)
         for view in _VIEWS:
             # From the left, the front of the head lies to the left.
